@@ -1,0 +1,74 @@
+// Throughout: `undefined` means the file has no such column, so a stored value is left alone;
+// null (or an empty list) means the cell is there and empty.
+
+export type ParsedStatus = 'active' | 'unlisted' | 'draft' | 'archived';
+
+export interface ParsedVariant {
+  /** Option name to value. A missing option means any value. */
+  options: Record<string, string>;
+  /** In minor units, as is `compareAtPrice`. */
+  price: number;
+  compareAtPrice?: number | null;
+  sku?: string | null;
+  /** Null when stock is not counted. */
+  stock?: number | null;
+  allowBackorder?: boolean;
+  image?: string | null;
+}
+
+/** What finds this product again in a later file. No two products of one file share one. */
+export interface Identity {
+  kind: 'handle' | 'id' | 'sku' | 'url' | 'title';
+  /** For `title`, the position among equal titles, a colon and the title: `2:Blue Mug`. */
+  value: string;
+}
+
+export interface ParsedProduct {
+  /** Where the product's first row starts: 1-based, counted by LF. */
+  line: number;
+  identity: Identity;
+  title: string;
+  handle?: string | null;
+  /** The product's own SKU, which for a WooCommerce parent is none of its variants'. */
+  sku?: string | null;
+  /** Not sanitised. Empty when the cell is. */
+  descriptionHtml?: string;
+  vendor?: string | null;
+  status?: ParsedStatus;
+  tags?: string[];
+  /** Each is a path written as `Outerwear > Jackets`. */
+  categories?: string[];
+  images?: { url: string; alt: string | null }[];
+  /** Never empty. */
+  variants: ParsedVariant[];
+}
+
+export interface Rejection {
+  line: number;
+  reason: string;
+}
+
+/** A product or a rejected row, with the share of the file (0 to 1) read so far. */
+export type CatalogEntry = ({ product: ParsedProduct } | { rejection: Rejection }) & {
+  progress: number;
+};
+
+export interface ReadOptions {
+  /** Field to column, for columns not known by name: `{ title: 'Nombre' }`. */
+  map?: Record<string, string>;
+  /** The decimals of the shop's currency. */
+  currencyExponent: number;
+  /** Decides which dated sale prices apply. */
+  now: Date;
+}
+
+/**
+ * The signature of `readCatalog` in `read-catalog.ts`. Entries come lazily, and not always in line
+ * order. A `CatalogFileError` is thrown before the first entry or not at all.
+ */
+export type ReadCatalog = (bytes: Uint8Array, options: ReadOptions) => Iterable<CatalogEntry>;
+
+/** The file as a whole cannot be imported. The message names the cause and the fix. */
+export class CatalogFileError extends Error {
+  override readonly name = 'CatalogFileError';
+}
