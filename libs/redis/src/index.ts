@@ -1,1 +1,1 @@
-export {};
+export { foldText, indexWords, queryWords } from './typeahead/fold.js';

@@ -1,0 +1,70 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Listing, ListingChange } from './listing/listing-rows.js';
+import { isStateTerm } from './listing/terms.js';
+import type { Product } from './products/product.entity.js';
+
+/** What a cached list can depend on: which products are listed at all, or one side of their listings. */
+export type Aspect = 'membership' | 'terms' | 'state' | 'price' | 'text';
+
+const EVERY_LIST = 'lists';
+const WHOLE_CATALOG = 'all';
+/** Past this many tags, dropping every list is cheaper than naming them. */
+const MAX_STALE_TAGS = 200;
+/** Every hit checks its entry's tags, so a list of more terms than this depends on the whole catalog. */
+const MAX_SCOPES = 4;
+
+const ASPECT_VALUES: [Aspect, (listing: Listing) => unknown][] = [
+  ['terms', ({ terms, categoryNames }) => [terms.filter((term) => !isStateTerm(term)), categoryNames]],
+  ['state', ({ terms }) => terms.find(isStateTerm)],
+  ['price', ({ minPrice }) => minPrice],
+  ['text', ({ titleKey, words, skus }) => [titleKey, words, skus]],
+];
+
+export function productKey(handleOrId: string): string {
+  return `product:${handleOrId}`;
+}
+
+export function cardKey(id: string): string {
+  return `card:${id}`;
+}
+
+/** The tags of an answer that depends on these aspects of the products that have any of `terms`, or of all. */
+export function listTags(aspects: Aspect[], terms: string[] = []): string[] {
+  const scopes = terms.length === 0 || terms.length > MAX_SCOPES ? [WHOLE_CATALOG] : terms;
+  return [EVERY_LIST, ...scopes.flatMap((scope) => aspects.map((aspect) => listTag(aspect, scope)))];
+}
+
+/** The cache entries that these changes make wrong. */
+export function staleEntries(
+  products: { before?: Product; after?: Product }[],
+  listings: ListingChange[],
+): { keys: string[]; tags: string[] } {
+  const keys = products
+    .flatMap(({ before, after }) => [before, after])
+    .flatMap((product) =>
+      product ? [productKey(product.handle), productKey(product.id), cardKey(product.id)] : [],
+    );
+  return { keys: [...new Set(keys)], tags: staleTags(listings) };
+}
+
+function staleTags(listings: ListingChange[]): string[] {
+  const tags = new Set<string>();
+  for (const change of listings) {
+    const terms = [...(change.before?.terms ?? []), ...(change.after?.terms ?? [])];
+    const scopes = [WHOLE_CATALOG, ...terms.filter((term) => !isStateTerm(term))];
+    for (const aspect of changedAspects(change)) for (const scope of scopes) tags.add(listTag(aspect, scope));
+    if (tags.size > MAX_STALE_TAGS) return [EVERY_LIST];
+  }
+  return [...tags];
+}
+
+function changedAspects({ before, after }: ListingChange): Aspect[] {
+  if (!before || !after) return ['membership'];
+  return ASPECT_VALUES.filter(([, of]) => !isDeepStrictEqual(of(before), of(after))).map(
+    ([aspect]) => aspect,
+  );
+}
+
+function listTag(aspect: Aspect, scope: string): string {
+  return `${EVERY_LIST}:${aspect}:${scope}`;
+}

@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { sanitizeDescription } from './sanitize-description.js';
+import { categoryPath, MAX_HANDLE_LENGTH } from './slugs.js';
+
+/** The most that one product may hold. Lengths are in characters. */
+export const PRODUCT_LIMITS = {
+  titleLength: 1000,
+  descriptionLength: 500_000,
+  nameLength: 255,
+  categoryLength: 500,
+  categoryDepth: 12,
+  urlLength: 4096,
+  tags: 500,
+  categories: 100,
+  images: 1000,
+  options: 100,
+  variants: 5000,
+  price: 10_000_000_000_000,
+  stock: 2_000_000_000,
+} as const;
+
+export const PRODUCT_STATUSES = ['active', 'unlisted', 'draft', 'archived'] as const;
+export type ProductStatus = (typeof PRODUCT_STATUSES)[number];
+
+const UNSTORABLE = /[\0\p{Surrogate}]/u;
+
+/** Trimmed text that Postgres can store. */
+export function textSchema(maxLength: number): z.ZodString {
+  return z
+    .string()
+    .trim()
+    .normalize('NFC')
+    .max(maxLength, { abort: true })
+    .refine((text) => !UNSTORABLE.test(text), 'Must not contain a NUL character or half of a surrogate pair');
+}
+
+export const idSchema = z.guid().toLowerCase();
+export const priceSchema = z.int().min(0).max(PRODUCT_LIMITS.price);
+export const stockSchema = z.int().min(-PRODUCT_LIMITS.stock).max(PRODUCT_LIMITS.stock);
+
+const name = textSchema(PRODUCT_LIMITS.nameLength).min(1);
+const optionalName = textSchema(PRODUCT_LIMITS.nameLength).nullable();
+const optionValue = textSchema(PRODUCT_LIMITS.titleLength).min(1);
+
+const imageUrl = textSchema(PRODUCT_LIMITS.urlLength)
+  .min(1)
+  .regex(/^(https?:|[^:/?#]*([/?#]|$))/i, 'Must be an http(s) URL or a path');
+
+export const handleSchema = textSchema(MAX_HANDLE_LENGTH).regex(
+  /^(?!\.+$)[^\s/\\?#]+$/,
+  'Must be one URL segment: not empty, and without spaces, slashes, "?" or "#"',
+);
+
+const category = textSchema(PRODUCT_LIMITS.categoryLength).refine((text) => {
+  const depth = categoryPath(text).length;
+  return depth >= 1 && depth <= PRODUCT_LIMITS.categoryDepth;
+}, `Must be 1 to ${PRODUCT_LIMITS.categoryDepth} names, such as "Outerwear > Jackets"`);
+
+const description = textSchema(PRODUCT_LIMITS.descriptionLength).transform((html, context) => {
+  try {
+    return sanitizeDescription(html).trim();
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    context.addIssue(error.message);
+    return z.NEVER;
+  }
+});
+
+export const variantDraftSchema = z.strictObject({
+  id: idSchema.optional(),
+  price: priceSchema,
+  compareAtPrice: priceSchema.nullable().optional(),
+  sku: optionalName.optional(),
+  options: z
+    .record(name, optionValue)
+    .refine(
+      (options) => Object.keys(options).length <= PRODUCT_LIMITS.options,
+      `Must have at most ${PRODUCT_LIMITS.options} options`,
+    )
+    .optional(),
+  image: imageUrl.nullable().optional(),
+  stock: stockSchema.nullable().optional(),
+  allowBackorder: z.boolean().optional(),
+});
+
+/** Checks a product against the limits and sanitises its description. It needs no Nest, so runs in a worker. */
+export const productDraftSchema = z.strictObject({
+  handle: handleSchema.optional(),
+  title: textSchema(PRODUCT_LIMITS.titleLength).min(1),
+  descriptionHtml: description.optional(),
+  vendor: optionalName.optional(),
+  status: z.enum(PRODUCT_STATUSES).optional(),
+  tags: z.array(name).max(PRODUCT_LIMITS.tags).optional(),
+  categories: z.array(category).max(PRODUCT_LIMITS.categories).optional(),
+  images: z
+    .array(z.strictObject({ url: imageUrl, alt: textSchema(PRODUCT_LIMITS.urlLength).nullable().optional() }))
+    .max(PRODUCT_LIMITS.images)
+    .optional(),
+  options: z
+    .array(z.strictObject({ name, values: z.array(optionValue).max(PRODUCT_LIMITS.variants) }))
+    .max(PRODUCT_LIMITS.options)
+    .optional(),
+  variants: z.array(variantDraftSchema).min(1).max(PRODUCT_LIMITS.variants),
+});
+
+/**
+ * A product to be saved. A field left out keeps its stored value or, in a new product, takes its default.
+ * The same holds for a variant whose `id` names a stored one; a variant without such an `id` is new.
+ */
+export type ProductDraft = z.output<typeof productDraftSchema>;
+export type VariantDraft = z.output<typeof variantDraftSchema>;

@@ -1,0 +1,86 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
+import { listingOf, writeListings } from '../listing/listing-rows.js';
+import { applyDraft } from './apply-draft.js';
+import type { ProductDraft } from './product-input.schemas.js';
+import { SELECT_PRODUCTS, writeProductRows } from './product-rows.js';
+import type { Product } from './product.entity.js';
+import { claimHandles } from './unique-handles.js';
+
+export interface ProductChange {
+  /** From `lock`, in the same transaction. Left out for a new product. */
+  before?: Product;
+  /** From `productDraftSchema`, which checks the limits and sanitises the description. */
+  after: ProductDraft;
+}
+
+export interface SavedProduct {
+  product: Product;
+  outcome: 'created' | 'updated' | 'unchanged';
+}
+
+/**
+ * The one way to change products. Inside `Database.transaction`, `lock` the stored ones and then `save` or
+ * `remove` once: locks taken in that order cannot deadlock.
+ */
+@Injectable()
+export class ProductWriter {
+  /** Those of the products that exist, in no set order. Nobody else can change them until the transaction ends. */
+  async lock(manager: EntityManager, ids: string[]): Promise<Product[]> {
+    if (ids.length === 0) return [];
+    await manager.query('SELECT FROM products WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE', [ids]);
+    // A statement of its own: one that waited for the lock would still see the variants as they were before.
+    return manager.query<Product[]>(`${SELECT_PRODUCTS} WHERE id = ANY($1)`, [ids]);
+  }
+
+  /** Saves each change, which must be of a different product, and answers in the same order. */
+  async save(manager: EntityManager, changes: ProductChange[]): Promise<SavedProduct[]> {
+    const drafts = changes.map(({ before, after }) => ({ before, after: applyDraft(before, after) }));
+    await claimHandles(
+      manager,
+      drafts
+        .filter(({ before, after }) => after.handle !== before?.handle)
+        .map(({ before, after }) => ({ product: after, current: before?.handle })),
+    );
+
+    const changed = drafts.filter(({ before, after }) => !isDeepStrictEqual(before, after));
+    const updatedAt = new Date();
+    for (const { after } of changed) Object.assign(after, { version: after.version + 1, updatedAt });
+    const serials = changed.length > 0 ? await writeProductRows(manager, changed) : new Map<string, number>();
+
+    const results = drafts.map(({ before, after }) => ({
+      before,
+      after: { ...after, serial: before?.serial ?? serials.get(after.id)! },
+    }));
+    await this.propagate(
+      manager,
+      results.filter(({ after }) => serials.has(after.id)),
+    );
+    return results.map(({ before, after }) => ({
+      product: after,
+      outcome: !before ? 'created' : serials.has(after.id) ? 'updated' : 'unchanged',
+    }));
+  }
+
+  /** Deletes locked products. */
+  async remove(manager: EntityManager, products: Product[]): Promise<void> {
+    await manager.query('DELETE FROM products WHERE id = ANY($1)', [products.map(({ id }) => id)]);
+    await this.propagate(
+      manager,
+      products.map((before) => ({ before })),
+    );
+  }
+
+  /** Every change ends here, to reach all that is derived from products. */
+  private async propagate(
+    manager: EntityManager,
+    changes: { before?: Product; after?: Product }[],
+  ): Promise<void> {
+    if (changes.length === 0) return;
+    const listings = changes
+      .map(({ before, after }) => ({ before: listingOf(before), after: listingOf(after) }))
+      .filter(({ before, after }) => !isDeepStrictEqual(before, after));
+    await writeListings(manager, listings);
+  }
+}

@@ -1,0 +1,94 @@
+import { Column, Entity, JoinColumn, ManyToOne, OneToMany, PrimaryColumn } from 'typeorm';
+import type { Relation, ValueTransformer } from 'typeorm';
+import type { ProductStatus } from './product-input.schemas.js';
+
+/** The driver reads `bigint` as text; ours all fit a number exactly. */
+const asNumber: ValueTransformer = {
+  from: (value: string | null) => (value === null ? null : Number(value)),
+  to: (value: number | null) => value,
+};
+
+/** Read it in any way you like, but write only through `ProductWriter`, which keeps lists and caches in step. */
+@Entity('products')
+export class Product {
+  @PrimaryColumn('uuid')
+  id!: string;
+
+  /** Order of creation. */
+  @Column('bigint', { transformer: asNumber })
+  serial!: number;
+
+  /** Grows with every change to the product or its variants. */
+  @Column('integer')
+  version!: number;
+
+  @Column('text')
+  handle!: string;
+
+  @Column('text')
+  title!: string;
+
+  @Column('text', { name: 'description_html' })
+  descriptionHtml!: string;
+
+  @Column('text', { nullable: true })
+  vendor!: string | null;
+
+  @Column('text')
+  status!: ProductStatus;
+
+  @Column('text', { array: true })
+  tags!: string[];
+
+  /** Each written as "Outerwear > Jackets". */
+  @Column('text', { array: true })
+  categories!: string[];
+
+  @Column('json')
+  images!: { url: string; alt: string | null }[];
+
+  @Column('json')
+  options!: { name: string; values: string[] }[];
+
+  @Column('timestamptz', { name: 'updated_at' })
+  updatedAt!: Date;
+
+  @OneToMany(() => Variant, (variant) => variant.product)
+  variants!: Relation<Variant>[];
+}
+
+@Entity('variants')
+export class Variant {
+  @PrimaryColumn('uuid')
+  id!: string;
+
+  @ManyToOne(() => Product, (product) => product.variants)
+  @JoinColumn({ name: 'product_id' })
+  product?: Relation<Product>;
+
+  @Column('integer')
+  position!: number;
+
+  @Column('text', { nullable: true })
+  sku!: string | null;
+
+  @Column('json')
+  options!: Record<string, string>;
+
+  /** In minor units. */
+  @Column('bigint', { transformer: asNumber })
+  price!: number;
+
+  @Column('bigint', { name: 'compare_at_price', nullable: true, transformer: asNumber })
+  compareAtPrice!: number | null;
+
+  @Column('text', { nullable: true })
+  image!: string | null;
+
+  /** Null when stock is not counted. */
+  @Column('integer', { nullable: true })
+  stock!: number | null;
+
+  @Column('boolean', { name: 'allow_backorder' })
+  allowBackorder!: boolean;
+}
