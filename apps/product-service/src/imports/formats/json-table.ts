@@ -1,0 +1,107 @@
+import { LRUCache } from 'lru-cache';
+import type { Field } from './column-names.js';
+import { checkColumns, findColumns, MAX_COLUMNS, type ColumnMap, type Columns } from './columns.js';
+import type { JsonRecord } from './json-records.js';
+import { isPriceField } from './price.js';
+import {
+  checkRowCount,
+  cleanCell,
+  MAX_ROW_BYTES,
+  orRejection,
+  ROW_TOO_LONG,
+  RowError,
+  type Row,
+} from './row.js';
+import type { Table } from './table.js';
+
+type JsonObject = Record<string, unknown>;
+
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
+const NUMBER_KEY = '#number';
+
+/** Reads flat products from JSON. Each object's keys are its own header. */
+export function openJson(bytes: Buffer, records: () => Iterable<JsonRecord>, map: ColumnMap): Table {
+  const columnsByKeys = new LRUCache<string, Columns>({ maxSize: 1_000_000 });
+  const keysSeen = new Set<string>();
+
+  function columnsOf(keys: string[]): Columns {
+    const signature = JSON.stringify(keys);
+    let columns = columnsByKeys.get(signature);
+    if (!columns) {
+      columns = findColumns(keys, 'flat', map);
+      columnsByKeys.set(signature, columns, { size: signature.length });
+      for (const key of keys) if (keysSeen.size < MAX_COLUMNS) keysSeen.add(key);
+    }
+    return columns;
+  }
+
+  function toRow({ offset, line, end }: JsonRecord): Row {
+    if (end - offset > MAX_ROW_BYTES) throw new RowError(ROW_TOO_LONG);
+    const object = parseObject(bytes.toString('utf8', offset, end));
+    const keys = Object.keys(object);
+    const row: Row = { offset, line, cells: {} };
+    for (const [field, index] of columnsOf(keys)) {
+      const value = object[keys[index]!];
+      if (Array.isArray(value) && ['category', 'tags', 'image'].includes(field)) {
+        (row.lists ??= {})[field] = value.map((item) => textOf(field, item)).filter(Boolean);
+      } else {
+        row.cells[field] = textOf(field, value);
+      }
+    }
+    return row;
+  }
+
+  return {
+    format: 'flat',
+    *rows() {
+      let count = 0;
+      for (const record of records()) {
+        checkRowCount(++count);
+        yield orRejection(record, () => toRow(record));
+      }
+      const header = [...keysSeen];
+      if (header.length > 0) checkColumns(header, findColumns(header, 'flat', map), map);
+    },
+  };
+}
+
+/** Parses with every number kept as its text, since a float would round prices and long ids. */
+function parseObject(json: string): JsonObject {
+  const exact = json.replace(STRING_OR_NUMBER, (token) =>
+    token.startsWith('"') ? token : `{"${NUMBER_KEY}":"${token}"}`,
+  );
+  let value: unknown;
+  try {
+    value = JSON.parse(exact);
+  } catch {
+    throw new RowError(
+      'The row is not valid JSON. Check its quotes and commas. A file holds one array of objects, or one object on each line.',
+    );
+  }
+  if (!json.startsWith('{')) throw new RowError('The row is not a JSON object.');
+  return value as JsonObject;
+}
+
+function textOf(field: Field, value: unknown): string {
+  if (value === null) return '';
+  if (typeof value === 'string' || typeof value === 'boolean') return cleanCell(field, `${value}`);
+  const { [NUMBER_KEY]: number, url, src, name } = value as JsonObject;
+  if (typeof number === 'string') {
+    return isPriceField(field) ? plainDecimal(number) : cleanCell(field, number.replace(/\.0$/, ''));
+  }
+  const text = field === 'image' ? (url ?? src) : name;
+  if (typeof text === 'string') return cleanCell(field, text);
+  throw new RowError(`The ${field} is a list or an object. Give it as text or a number.`);
+}
+
+/** A JSON number with no exponent, and no point that could be taken for a thousands mark. */
+function plainDecimal(number: string): string {
+  const parts = /^(\d+)(?:\.(\d+))?(?:e([+-]?\d\d?))?$/i.exec(number);
+  if (!parts) return number;
+  const [, whole = '', fraction = '', exponent = '0'] = parts;
+  const point = whole.length + Number(exponent);
+  const digits = ('0'.repeat(Math.max(0, 1 - point)) + whole + fraction).padEnd(point, '0');
+  const decimals = digits.slice(Math.max(1, point));
+  const units = digits.slice(0, Math.max(1, point));
+  return decimals ? `${units}.${decimals}${decimals.length === 3 ? '0' : ''}` : units;
+}
