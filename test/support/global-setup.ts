@@ -23,9 +23,11 @@ export default async function setUp(project: TestProject) {
   build();
   project.onTestsRerun(build);
 
-  const postgres = await localPostgres({ ...(await throwAway()), password: uniqueName('test') });
-  const redis = await localRedis(await throwAway());
-  const tearDown = async () => void (await Promise.all([postgres.discard(), redis.discard()]));
+  const postgres = localPostgres({ ...(await throwAway()), password: uniqueName('test') });
+  const redis = localRedis(await throwAway());
+  const tearDown = async () => {
+    await Promise.all([postgres.discard(), redis.discard()]);
+  };
   try {
     await postgres.start();
     await redis.start();

@@ -12,7 +12,7 @@ export const uniqueNamespace = () => uniqueName('test');
 /** A Redis of the test's own, to stop, freeze or flush. Its data survives `stop` and `start`. */
 export async function startRedis() {
   const port = await freePort();
-  const server = await localRedis({ folder: scratchPath(), port, throwAway: true });
+  const server = localRedis({ folder: scratchPath(), port, throwAway: true });
   afterFile(() => server.discard());
   await server.start();
   return { ...server, port };

@@ -6,6 +6,7 @@ import {
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const START_TIMEOUT_MS = 120_000;
+const STOP_TIMEOUT_MS = 45_000;
 const POLL_MS = 25;
 const KEPT_OUTPUT_CHARS = 1_000_000;
 
@@ -34,11 +35,13 @@ export class Child {
   private readonly process: ChildProcessWithoutNullStreams;
   private readonly name: string;
   private readonly stopSignal: NodeJS.Signals;
+  private readonly isOutputShown: boolean;
   private running = true;
   private text = '';
 
   constructor(command: string[], { name, stopSignal = 'SIGTERM', onOutput, ...options }: ChildOptions) {
     this.name = name;
+    this.isOutputShown = onOutput !== undefined;
     this.stopSignal = stopSignal;
     this.process = spawn('/bin/sh', ['-c', TETHER, stopSignal.slice('SIG'.length), ...command], {
       ...options,
@@ -79,7 +82,8 @@ export class Child {
       }
     }
     await this.stop();
-    throw new Error(`${this.name} did not start. Its output was:\n${this.output.slice(-4000)}`, { cause });
+    const output = this.isOutputShown ? 'is above.' : `was:\n${this.output.slice(-4000)}`;
+    throw new Error(`${this.name} did not start. Its output ${output}`, { cause });
   }
 
   signal(signal: NodeJS.Signals): void {
@@ -90,6 +94,8 @@ export class Child {
   async stop(): Promise<void> {
     this.signal(this.stopSignal);
     this.signal('SIGCONT');
+    const lastResort = setTimeout(() => this.signal('SIGKILL'), STOP_TIMEOUT_MS);
     await this.exited;
+    clearTimeout(lastResort);
   }
 }

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 
-const OLDEST_POSTGRES = 15;
-const OLDEST_REDIS = 7;
+export const OLDEST_POSTGRES = 15;
+export const OLDEST_REDIS = 7;
 
 /** Debian, Homebrew and the RPM packages keep Postgres off the PATH, one folder per version. */
 const POSTGRES_HOMES = [

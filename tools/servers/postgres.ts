@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { chown, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -40,6 +40,16 @@ export async function queryOnce<Row extends pg.QueryResultRow>(
   }
 }
 
+export async function pingPostgres(url: string): Promise<void> {
+  await queryOnce(url, 'SELECT 1');
+}
+
+/** The major version that wrote the data in `folder`: no other can read it. */
+export function dataVersion(folder: string): number | undefined {
+  const file = join(folder, 'data', 'PG_VERSION');
+  return existsSync(file) ? Number(readFileSync(file, 'utf8')) : undefined;
+}
+
 /** A Postgres run from the programs in the folder `bin`. */
 export function postgresFromBinaries(bin: string, options: ServerOptions): Server {
   const url = postgresUrl(options);
@@ -60,7 +70,7 @@ export function postgresFromBinaries(bin: string, options: ServerOptions): Serve
         stopSignal: 'SIGINT',
       },
     );
-    await child.ready(() => queryOnce(url, 'SELECT 1'));
+    await child.ready(() => pingPostgres(url));
     return child;
   });
 }

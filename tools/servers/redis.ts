@@ -28,12 +28,12 @@ export function redisFromBinary(program: string, options: ServerOptions): Server
     await mkdir(options.folder, { recursive: true, mode: 0o700 });
     await writeFile(settingsFile, settings.join('\n'), { mode: 0o600 });
     const child = new Child([program, settingsFile], { name: 'Redis', cwd: options.folder });
-    await child.ready(() => ping(url));
+    await child.ready(() => pingRedis(url));
     return child;
   });
 }
 
-async function ping(url: string): Promise<void> {
+export async function pingRedis(url: string): Promise<void> {
   const client = new Redis(url, { lazyConnect: true, retryStrategy: () => null, disconnectTimeout: 0 });
   // The same failure rejects `connect`.
   client.on('error', () => {});
