@@ -1,0 +1,120 @@
+import { parseArgs } from 'node:util';
+import { importFile, type RunningService } from '../import-command.js';
+import { fromPackageRoot } from '../package-root.js';
+import { Child } from '../servers/child.js';
+import { createLocalFolder } from '../servers/local-folder.js';
+import { isPortTaken } from '../servers/ports.js';
+import { serviceAddress } from './address.js';
+import { lockFolder } from './folder-lock.js';
+import { projectPostgres, projectRedis, shopDatabase, waitForLeftovers } from './local-servers.js';
+import { deleteRecord, lastingSecrets, readRecord, writeRecord } from './records.js';
+
+const SERVE = ['--enable-source-maps', fromPackageRoot('dist/apps/product-service/src/main.js')];
+const WATCH = [
+  fromPackageRoot('node_modules/@nestjs/cli/bin/nest.js'),
+  'start',
+  '--watch',
+  '--preserveWatchOutput',
+];
+const SAMPLE_CATALOG = fromPackageRoot('apps/product-service/sample-catalog.csv');
+
+interface Launch {
+  watch: boolean;
+  /** Aborted when the user asks to stop. */
+  signal: AbortSignal;
+  /** Registers a step to run on the way out, before those registered earlier. */
+  onStop: (step: () => unknown) => void;
+}
+
+/** Runs `hotshelf start` until a signal ends it, and returns its exit code. */
+export async function startCommand(args: string[]): Promise<number> {
+  const { watch } = parseArgs({ args, options: { watch: { type: 'boolean', default: false } } }).values;
+  const stopping = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopping.abort());
+  // A closed terminal must not cut the shutdown short.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => stopping.abort());
+
+  const stopSteps: (() => unknown)[] = [];
+  try {
+    await launch({ watch, signal: stopping.signal, onStop: (step) => stopSteps.unshift(step) });
+  } catch (error) {
+    if (!stopping.signal.aborted) throw error;
+  } finally {
+    for (const step of stopSteps) await step();
+  }
+  return 0;
+}
+
+/** Always ends by throwing: the service runs until it is stopped or fails. */
+async function launch({ watch, signal, onStop }: Launch): Promise<never> {
+  const { host, port, url } = serviceAddress();
+  createLocalFolder();
+  onStop(await lockFolder());
+  await waitForLeftovers();
+  if (await isPortTaken(port, host)) {
+    throw new Error(
+      `Port ${port} is taken. Stop the program that uses it, or choose another: PORT=${port + 1} npm start`,
+    );
+  }
+  const adminKey = process.env.ADMIN_API_KEY || lastingSecrets().adminKey;
+  writeRecord('running', { url, adminKey });
+  onStop(() => deleteRecord('running'));
+
+  const local = await startMissingServers({ signal, onStop });
+  signal.throwIfAborted();
+  const service = new Child([process.execPath, ...(watch ? WATCH : SERVE)], {
+    name: 'The service',
+    env: { ...process.env, ...local.urls, HOST: host, PORT: String(port), ADMIN_API_KEY: adminKey },
+    onOutput: (text) => process.stdout.write(text),
+  });
+  onStop(() => service.stop());
+  signal.addEventListener('abort', () => void service.stop());
+  await service.ready(async () => (await fetch(`${url}/health/live`)).arrayBuffer());
+  if (local.urls.DATABASE_URL) await finishSampleCatalog({ url, adminKey });
+
+  console.log(`
+Hotshelf is running. Ctrl-C stops it.
+
+  Products   ${url}/v1/products
+  API docs   ${url}/docs
+  Admin key  ${process.env.ADMIN_API_KEY ? 'from ADMIN_API_KEY' : adminKey}
+  Redis      ${local.urls.REDIS_URL ?? 'from REDIS_URL'}
+  Postgres   ${local.urls.DATABASE_URL ? `${local.urls.DATABASE_URL}\n  Its data   ${local.dataFolder}` : 'from DATABASE_URL'}
+`);
+  await service.exited;
+  throw new Error('The service stopped by itself. Its output is above.');
+}
+
+interface LocalServers {
+  urls: { DATABASE_URL?: string; REDIS_URL?: string };
+  dataFolder?: string;
+}
+
+/** Starts each server for which the environment has no URL. */
+async function startMissingServers({ signal, onStop }: Omit<Launch, 'watch'>): Promise<LocalServers> {
+  const local: LocalServers = { urls: {} };
+  if (!process.env.DATABASE_URL) {
+    const postgres = await projectPostgres();
+    onStop(() => postgres.stop());
+    await postgres.start();
+    local.urls.DATABASE_URL = await shopDatabase(postgres);
+    local.dataFolder = postgres.folder;
+  }
+  signal.throwIfAborted();
+  if (!process.env.REDIS_URL) {
+    const redis = await projectRedis();
+    onStop(() => redis.stop());
+    await redis.start();
+    local.urls.REDIS_URL = redis.url;
+  }
+  return local;
+}
+
+/** Importing again never duplicates, so this also completes a first start that was interrupted. */
+async function finishSampleCatalog(service: RunningService): Promise<void> {
+  // With no worker, the import would wait for ever.
+  if (!readRecord('sample-pending') || process.env.WORKERS === 'off') return;
+  const { products } = await importFile(SAMPLE_CATALOG, service);
+  deleteRecord('sample-pending');
+  console.log(`\nLoaded ${products} sample products.`);
+}
