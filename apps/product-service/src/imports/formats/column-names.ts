@@ -95,7 +95,7 @@ const woocommerce: Names = {
 
 const flat: Names = {
   title: 'title|name|product name|product title|nombre|título|nom|titre|titel|product|producto',
-  price: 'price|unit price|precio|prix|preis|regular price',
+  price: 'price|unit price|precio|prix|preis',
   compareAtPrice: 'compare at price|compare at|list price|original price',
   salePrice: 'sale price',
   handle: 'handle|slug',

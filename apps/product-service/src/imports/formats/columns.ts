@@ -31,6 +31,10 @@ const KNOWN = {
   woocommerce: foldedNames('woocommerce'),
   flat: foldedNames('flat'),
 };
+// A hand-made file with a "Regular price" is read as WooCommerce, and must keep its other columns.
+for (const [field, names] of KNOWN.flat) {
+  KNOWN.woocommerce.set(field, [...(KNOWN.woocommerce.get(field) ?? []), ...names]);
+}
 const SHOPIFY = foldAll(SHOPIFY_MARKS);
 const OPTION_PARTS = new Map(
   (['Name', 'Value'] as const).flatMap((part) =>
@@ -44,9 +48,8 @@ export function formatOf(header: string[], map: ColumnMap): Format {
   const has = (format: Format, field: Field): boolean =>
     KNOWN[format].get(field)!.some((name) => names.has(name));
   if (SHOPIFY.some((name) => names.has(name))) return 'shopify';
-  const typed = has('woocommerce', 'type');
-  if ('parent' in map || (typed && has('woocommerce', 'parent'))) return 'woocommerce';
-  return has('woocommerce', 'price') && !names.has('price') ? 'woocommerce' : 'flat';
+  if ('parent' in map || (has('woocommerce', 'type') && has('woocommerce', 'parent'))) return 'woocommerce';
+  return has('woocommerce', 'price') && !has('flat', 'price') ? 'woocommerce' : 'flat';
 }
 
 /** Finds each field's column. A mapped field has only the column that `map` names. */
@@ -57,10 +60,13 @@ export function findColumns(header: string[], format: Format, map: ColumnMap): C
     const name = known.find((candidate) => names.includes(candidate));
     if (name) columns.set(field, names.indexOf(name));
   }
+  const options: [number, Field, number][] = [];
   for (const [index, name] of format === 'flat' ? [] : names.entries()) {
     const part = OPTION_PARTS.get(name.replace(/\d+/, '0'));
-    if (part) columns.set(`option${Number(/\d+/.exec(name)![0])}${part}`, index);
+    const number = Number(/\d+/.exec(name)?.[0]);
+    if (part) options.push([number, `option${number}${part}`, index]);
   }
+  for (const [, field, index] of options.sort(([a], [b]) => a - b)) columns.set(field, index);
   for (const [field, name] of Object.entries(map) as [Field, string][]) {
     const exact = header.findIndex((column) => column.trim() === name);
     const index = exact >= 0 ? exact : names.indexOf(fold(name));

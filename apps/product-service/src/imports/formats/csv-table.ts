@@ -27,7 +27,7 @@ export function openCsv(bytes: Buffer, map: ColumnMap): Table {
   );
 
   function toRow({ offset, line, values, next: after }: CsvRecord): Row {
-    const count = `The row has ${values.length} cells and the header has ${names.length}`;
+    const count = `The header has ${names.length} cells but the row has ${values.length}`;
     if (values.length > names.length) {
       throw new RowError(`${count}. Put quotes around a cell that holds the separator.`);
     }

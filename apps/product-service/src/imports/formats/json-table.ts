@@ -87,21 +87,10 @@ function textOf(field: Field, value: unknown): string {
   if (typeof value === 'string' || typeof value === 'boolean') return cleanCell(field, `${value}`);
   const { [NUMBER_KEY]: number, url, src, name } = value as JsonObject;
   if (typeof number === 'string') {
-    return isPriceField(field) ? plainDecimal(number) : cleanCell(field, number.replace(/\.0$/, ''));
+    // A number's point is never a thousands mark, and a fourth decimal says so.
+    return isPriceField(field) && /\.\d{3}$/.test(number) ? `${number}0` : cleanCell(field, number);
   }
   const text = field === 'image' ? (url ?? src) : name;
   if (typeof text === 'string') return cleanCell(field, text);
   throw new RowError(`The ${field} is a list or an object. Give it as text or a number.`);
-}
-
-/** A JSON number with no exponent, and no point that could be taken for a thousands mark. */
-function plainDecimal(number: string): string {
-  const parts = /^(\d+)(?:\.(\d+))?(?:e([+-]?\d\d?))?$/i.exec(number);
-  if (!parts) return number;
-  const [, whole = '', fraction = '', exponent = '0'] = parts;
-  const point = whole.length + Number(exponent);
-  const digits = ('0'.repeat(Math.max(0, 1 - point)) + whole + fraction).padEnd(point, '0');
-  const decimals = digits.slice(Math.max(1, point));
-  const units = digits.slice(0, Math.max(1, point));
-  return decimals ? `${units}.${decimals}${decimals.length === 3 ? '0' : ''}` : units;
 }

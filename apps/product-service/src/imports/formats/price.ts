@@ -17,11 +17,12 @@ const MAX_PRICE_LENGTH = 60;
 const CODES = Intl.supportedValuesOf('currency').join('|');
 const WORDS = 'eur|usd|gbp|[Ee]uros?|[Kk]r|zł|Kč|Ft|lei|TL|Rs|Rp|RM|Fr|грн|руб|円|元|đ';
 // A cent sign is left out: it would change the amount.
-const CURRENCY = `(?:[A-Z]{0,2}(?!¢)\\p{Sc}|${CODES}|(?:${WORDS})\\.?)`;
+const CURRENCY = `(?:[A-Z]{0,2}(?!¢)\\p{Sc}|\\$[A-Z]{2}|${CODES}|(?:${WORDS})\\.?)`;
 const AMOUNT = new RegExp(
   `^(?:${CURRENCY}\\s*){0,2}([\\d.,][\\d.,'’\\s]*?)(?:[.,]-)?(?:\\s*${CURRENCY}){0,2}$`,
   'u',
 );
+const SCIENTIFIC = /^(\d+)(?:([.,])(\d+))?e([+-]?\d\d?)$/i;
 const NOTATIONS: [Mark, RegExp][] = [
   ['.', /^(\d*|[1-9]\d{0,2}(?:[,'’\s]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d+))?$/],
   [',', /^(\d*|[1-9]\d{0,2}(?:[.'’\s]\d{3})+)(?:,(\d+))?$/],
@@ -30,6 +31,8 @@ const NOTATIONS: [Mark, RegExp][] = [
 /** Every amount that the text could mean: none for words, two for `1,234` or a bare `12`. */
 function readingsOf(text: string): Reading[] {
   if (text.length > MAX_PRICE_LENGTH) return [];
+  const scientific = SCIENTIFIC.exec(text);
+  if (scientific) return [withPointMoved(scientific)];
   const narrow = text.replace(/[！-～]/g, (wide) => wide.normalize('NFKC'));
   const amount = AMOUNT.exec(narrow.replace(/[\u200e\u200f]/g, '').trim())?.[1];
   const readings: Reading[] = [];
@@ -38,6 +41,13 @@ function readingsOf(text: string): Reading[] {
     if (parts) readings.push({ whole: parts[1]!.replace(/\D/g, ''), fraction: parts[2] ?? '', mark });
   }
   return readings;
+}
+
+function withPointMoved([, whole = '', mark = '.', fraction = '', power]: string[]): Reading {
+  const point = whole.length + Number(power);
+  const digits = ('0'.repeat(Math.max(0, -point)) + whole + fraction).padEnd(point, '0');
+  const cut = Math.max(0, point);
+  return { whole: digits.slice(0, cut), fraction: digits.slice(cut), mark: mark as Mark };
 }
 
 export function isPriceText(text: string): boolean {

@@ -53,7 +53,8 @@ export function cleanCell(field: Field, text: string): string {
   if (/[\0\p{Surrogate}]/u.test(text)) {
     throw new RowError(`The ${field} holds a NUL or half of a character. Remove it.`);
   }
-  return text.trim();
+  // Data frames write the id 44 as 44.0.
+  return field === 'id' ? text.trim().replace(/^(\d+)\.0$/, '$1') : text.trim();
 }
 
 export function checkRowCount(count: number): void {
