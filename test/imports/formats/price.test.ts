@@ -69,7 +69,8 @@ test('any amount, as any of these locales writes it, is read exactly or called a
     const text = format.format(`${minorUnits}e-${exponent}`);
     const { prices, reasons } = column([text], exponent);
     const isAmbiguous = /^\D*[1-9]\d{0,2}[.,]\d{3}\D*$/.test(text);
-    expect(prices[1] ?? reasons[0]).toEqual(isAmbiguous ? expect.stringContaining('ambiguous') : minorUnits);
+    const outcome = reasons[0]?.includes('ambiguous') ? 'ambiguous' : prices[1];
+    expect(outcome).toBe(isAmbiguous ? 'ambiguous' : minorUnits);
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });
