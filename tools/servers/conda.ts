@@ -1,16 +1,16 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { findPrograms } from './installed.js';
 import { folderForPostgres } from './local-folder.js';
 
 /**
- * Installs a conda-forge package for this project, once, and returns the folder of its programs. Returns
- * undefined if the machine has neither micromamba nor conda, or if they fail.
+ * Installs a conda-forge package for this project, once, and adds its programs to the end of the PATH. Does
+ * nothing on a machine with neither micromamba nor conda.
  */
-export function installFromCondaForge(name: string, version: number): string | undefined {
+export function installFromCondaForge(name: string, version: number): void {
   const [conda] = findPrograms(['micromamba', 'conda']);
-  if (!conda) return undefined;
+  if (!conda) return;
 
   const prefix = join(folderForPostgres(`${name}-${version}`), 'env');
   const finished = join(prefix, 'installed');
@@ -32,8 +32,8 @@ export function installFromCondaForge(name: string, version: number): string | u
       ],
       { stdio: ['ignore', 'ignore', 'inherit'] },
     );
-    if (status !== 0) return undefined;
+    if (status !== 0) return;
     writeFileSync(finished, '');
   }
-  return join(prefix, 'bin');
+  process.env.PATH += delimiter + join(prefix, 'bin');
 }

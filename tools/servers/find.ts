@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { canCompose, composeServer, isComposed } from './compose.js';
 import { installFromCondaForge } from './conda.js';
 import { findPostgres, findRedis, OLDEST_POSTGRES, OLDEST_REDIS } from './installed.js';
@@ -21,7 +20,8 @@ export function localPostgres(options: ServerOptions): Server {
     return composeServer('postgres', options, postgresUrl(options), pingPostgres);
   }
   const version = needed ?? PREFERRED_POSTGRES;
-  const bin = installed ?? installFromCondaForge('postgresql', version);
+  if (!installed) installFromCondaForge('postgresql', version);
+  const bin = installed ?? findPostgres(needed);
   if (bin) return postgresFromBinaries(bin, options);
   throw notInstalled(
     needed ? `Postgres ${needed}, which wrote ${options.folder},` : `Postgres ${OLDEST_POSTGRES} or later`,
@@ -35,9 +35,9 @@ export function localRedis(options: ServerOptions): Server {
   if (isComposed(options.folder) || (!installed && !existsSync(options.folder) && canCompose())) {
     return composeServer('redis-state', options, redisUrl(options), pingRedis);
   }
-  if (installed) return redisFromBinary(installed, options);
-  const bin = installFromCondaForge('redis-server', PREFERRED_REDIS);
-  if (bin) return redisFromBinary(join(bin, 'redis-server'), options);
+  if (!installed) installFromCondaForge('redis-server', PREFERRED_REDIS);
+  const program = installed ?? findRedis();
+  if (program) return redisFromBinary(program, options);
   throw notInstalled(`Redis ${OLDEST_REDIS} or later`, { apt: 'redis-server', brew: 'redis' });
 }
 
