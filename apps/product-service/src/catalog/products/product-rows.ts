@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { EntityManager } from 'typeorm';
+import type { UnsavedProduct } from './apply-draft.js';
 import type { Product } from './product.entity.js';
 
 /** Selects whole products, variants included, in one snapshot. Follow it with a WHERE clause. */
 export const SELECT_PRODUCTS = `
-  SELECT id, serial, version, handle, title, description_html AS "descriptionHtml", vendor,
+  SELECT id, serial::float8 AS serial, version, handle, title, description_html AS "descriptionHtml", vendor,
     status, tags, categories, images, options, updated_at AS "updatedAt",
     (SELECT json_agg(variant ORDER BY position) FROM (
       SELECT id, position, sku, options, price, compare_at_price AS "compareAtPrice", image, stock,
@@ -15,11 +16,14 @@ export const SELECT_PRODUCTS = `
 
 export interface ProductRowChange {
   before: Product | undefined;
-  after: Product;
+  after: UnsavedProduct;
 }
 
-/** Stores products and those of their variants that differ. New products are given their serial. */
-export async function writeProductRows(manager: EntityManager, changes: ProductRowChange[]): Promise<void> {
+/** Stores products and those of their variants that differ. Returns each product's serial by its id. */
+export async function writeProductRows(
+  manager: EntityManager,
+  changes: ProductRowChange[],
+): Promise<Map<string, number>> {
   const rows = await manager.query<{ id: string; serial: number }[]>(
     `INSERT INTO products (id, version, handle, title, description_html, vendor, status, tags, categories,
        images, options, updated_at)
@@ -30,12 +34,11 @@ export async function writeProductRows(manager: EntityManager, changes: ProductR
        title = excluded.title, description_html = excluded.description_html, vendor = excluded.vendor,
        status = excluded.status, tags = excluded.tags, categories = excluded.categories,
        images = excluded.images, options = excluded.options, updated_at = excluded.updated_at
-     RETURNING id, serial`,
-    [JSON.stringify(changes.map(({ after: { variants: _variants, ...row } }) => row))],
+     RETURNING id, serial::float8 AS serial`,
+    [JSON.stringify(changes.map(({ after }) => ({ ...after, variants: undefined })))],
   );
   await writeVariantRows(manager, changes);
-  const serials = new Map(rows.map((row) => [row.id, row.serial]));
-  for (const { after } of changes) after.serial = serials.get(after.id)!;
+  return new Map(rows.map((row) => [row.id, row.serial]));
 }
 
 async function writeVariantRows(manager: EntityManager, changes: ProductRowChange[]): Promise<void> {
@@ -45,7 +48,7 @@ async function writeVariantRows(manager: EntityManager, changes: ProductRowChang
     const stored = new Map(before?.variants.map((variant) => [variant.id, variant]));
     for (const variant of after.variants) {
       if (!isDeepStrictEqual(variant, stored.get(variant.id)))
-        written.push(Object.assign({ productId: after.id }, variant));
+        written.push({ ...variant, productId: after.id });
       stored.delete(variant.id);
     }
     removedIds.push(...stored.keys());

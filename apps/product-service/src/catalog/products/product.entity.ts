@@ -1,6 +1,12 @@
 import { Column, Entity, JoinColumn, ManyToOne, OneToMany, PrimaryColumn } from 'typeorm';
-import type { Relation } from 'typeorm';
+import type { Relation, ValueTransformer } from 'typeorm';
 import type { ProductStatus } from './product-input.schemas.js';
+
+/** The driver reads `bigint` as text; ours all fit a number exactly. */
+const asNumber: ValueTransformer = {
+  from: (value: string | null) => (value === null ? null : Number(value)),
+  to: (value: number | null) => value,
+};
 
 /** Read it in any way you like, but write only through `ProductWriter`, which keeps lists and caches in step. */
 @Entity('products')
@@ -9,7 +15,7 @@ export class Product {
   id!: string;
 
   /** Order of creation. */
-  @Column('bigint')
+  @Column('bigint', { transformer: asNumber })
   serial!: number;
 
   /** Grows with every change to the product or its variants. */
@@ -70,10 +76,10 @@ export class Variant {
   options!: Record<string, string>;
 
   /** In minor units. */
-  @Column('bigint')
+  @Column('bigint', { transformer: asNumber })
   price!: number;
 
-  @Column('bigint', { name: 'compare_at_price', nullable: true })
+  @Column('bigint', { name: 'compare_at_price', nullable: true, transformer: asNumber })
   compareAtPrice!: number | null;
 
   @Column('text', { nullable: true })
