@@ -15,6 +15,8 @@ const WATCH = [
   'start',
   '--watch',
   '--preserveWatchOutput',
+  // With a shell in between, a restart does not wait for the old process to free the port.
+  '--no-shell',
 ];
 const SAMPLE_CATALOG = fromPackageRoot('apps/product-service/sample-catalog.csv');
 
