@@ -1,1 +1,32 @@
+export { RedisModule, type RedisModuleOptions } from './redis.module.js';
+
+export type { RedisAddress, RedisClient } from './core/client.js';
+export { RedisConnection } from './core/connection.js';
+export { toMs, type Duration } from './core/duration.js';
+export { HotshelfError, isRedisUnavailable, type ErrorCode } from './core/errors.js';
+export { keyPart, Keyspace } from './core/keys.js';
+export { RedisService } from './core/redis.service.js';
+export { script, type Script } from './core/script.js';
+
+export { CACHE_CHANNEL, type CacheEvent } from './cache/cache-events.js';
+export { CacheService } from './cache/cache.service.js';
+export type {
+  CacheModuleOptions,
+  CacheOptions,
+  InvalidationResult,
+  InvalidationTargets,
+} from './cache/cache.types.js';
+export { Cached, type CachedOptions } from './cache/cached.decorator.js';
+export { Invalidates, type InvalidatesOptions } from './cache/invalidates.decorator.js';
+
+export { clientAddress } from './rate-limit/client-address.js';
+export { RateLimit, SkipRateLimit } from './rate-limit/rate-limit.decorator.js';
+export { RateLimitService } from './rate-limit/rate-limit.service.js';
+export type {
+  LimitedRequest,
+  RateLimitRequest,
+  RateLimitResult,
+  RateLimitRule,
+} from './rate-limit/rate-limit.types.js';
+
 export { foldText, indexWords, queryWords } from './typeahead/fold.js';

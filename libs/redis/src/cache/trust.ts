@@ -1,0 +1,54 @@
+import { Logger } from '@nestjs/common';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RedisConnection } from '../core/connection.js';
+
+/** After an outage, the time that other processes get to reconnect and replay what they owe. */
+const GRACE_MS = 1000;
+
+/** Whether the cache may be used at all. It may not from the start of an outage until its debts are paid. */
+export class Trust {
+  isTrusted = false;
+
+  readonly #connections: readonly RedisConnection[];
+  readonly #verify: () => Promise<void>;
+  readonly #onLoss: () => void;
+  #owesInvalidations = false;
+  /** Counts losses, so that a recovery overtaken by a new outage ends without effect. */
+  #losses = 0;
+
+  constructor(connections: readonly RedisConnection[], verify: () => Promise<void>, onLoss: () => void) {
+    this.#connections = connections;
+    this.#verify = verify;
+    this.#onLoss = onLoss;
+    for (const connection of connections) {
+      connection.on('down', () => this.#lose());
+      connection.on('up', () => void this.recover(GRACE_MS));
+    }
+  }
+
+  setOwing(owesInvalidations: boolean): void {
+    this.#owesInvalidations = owesInvalidations;
+    if (owesInvalidations) this.#lose();
+    else void this.recover(GRACE_MS);
+  }
+
+  async recover(graceMs: number): Promise<void> {
+    const losses = this.#losses;
+    if (graceMs > 0) await sleep(graceMs, 0, { ref: false });
+    if (losses !== this.#losses || this.#owesInvalidations || !this.#connections.every(({ isUp }) => isUp))
+      return;
+    try {
+      await this.#verify();
+      if (losses === this.#losses) this.isTrusted = true;
+    } catch (error) {
+      if (graceMs <= GRACE_MS) new Logger('Cache').warn(`The cache is bypassed. ${(error as Error).message}`);
+      void this.recover(2 * GRACE_MS);
+    }
+  }
+
+  #lose(): void {
+    this.#losses++;
+    this.isTrusted = false;
+    this.#onLoss();
+  }
+}

@@ -1,0 +1,214 @@
+import { Logger } from '@nestjs/common';
+import calculateSlot from 'cluster-key-slot';
+import { EventEmitter, once } from 'node:events';
+import type { Redis } from 'ioredis';
+import { Batcher } from './batcher.js';
+import { createClient, dedicatedClient, mastersOf, type RedisAddress, type RedisClient } from './client.js';
+import { Deadlines } from './deadlines.js';
+import { HotshelfError } from './errors.js';
+import type { Script, ScriptInput, Signature } from './script.js';
+
+type Values = Map<string, string | null>;
+type ScriptCommands = Record<string, (args: unknown[]) => Promise<unknown[]>>;
+
+const HEARTBEAT_MS = 200;
+const CONNECT_TIMEOUT_MS = 2000;
+/** Replies that mean "not this server, not now". */
+const WRONG_SERVER = /^(READONLY|LOADING|MASTERDOWN|CLUSTERDOWN|BUSY)\b/;
+/** Replies that mean "not this command, not now". */
+const CANNOT_WRITE = /^(OOM|MISCONF|NOREPLICAS|TRYAGAIN)\b/;
+
+/**
+ * One Redis, behind a deadline and a circuit breaker. The first missed deadline or lost connection opens
+ * the breaker, and calls then fail at once until a heartbeat is answered.
+ */
+export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
+  readonly #client: RedisClient;
+  readonly #logger: Logger;
+  readonly #deadlines: Deadlines;
+  readonly #heartbeat: NodeJS.Timeout;
+  readonly #scripts = new Map<object, Batcher<unknown, unknown[]>>();
+  readonly #reads = new Batcher<readonly string[], Values>((keys) => this.#mget(keys));
+  #state: 'connecting' | 'up' | 'down' | 'closed' = 'connecting';
+  #outage = new HotshelfError('REDIS_UNAVAILABLE', 'Redis is not connected yet.');
+
+  constructor(role: string, address: RedisAddress, timeoutMs: number) {
+    super();
+    this.setMaxListeners(0);
+    this.#logger = new Logger(`Redis:${role}`);
+    this.#client = createClient(address);
+    this.#client.on('ready', () => this.#beat());
+    this.#client.on('error', (error: Error) => this.#open(error));
+    this.#client.on('close', () => this.#open(new Error('the connection closed')));
+    // A handshake whose packets are dropped would otherwise wait for ever.
+    this.#client.on('connect', () => this.#limitHandshake());
+    this.#deadlines = new Deadlines(timeoutMs, () => this.#abandon(new Error(`no reply in ${timeoutMs} ms`)));
+    this.#heartbeat = setInterval(() => this.#beat(), HEARTBEAT_MS).unref();
+  }
+
+  get isUp(): boolean {
+    return this.#state === 'up';
+  }
+
+  /** Resolves once the first attempt to connect has ended, either way. */
+  async firstAttempt(): Promise<void> {
+    if (this.#state === 'connecting') await Promise.race([once(this, 'up'), once(this, 'down')]);
+  }
+
+  /** Runs plain ioredis commands: `call((redis) => redis.pfadd(key, visitor))`. */
+  call<T>(command: (client: RedisClient) => Promise<T>): Promise<T> {
+    if (this.#state !== 'up') return Promise.reject(this.#outage);
+    return this.#deadlines.watch(command(this.#client), this.#explain);
+  }
+
+  /** Runs a command on every master: one, unless this is a Cluster. */
+  callMasters<T>(command: (master: Redis) => Promise<T>): Promise<T[]> {
+    return this.call((client) => Promise.all(mastersOf(client).map(command)));
+  }
+
+  async ping(): Promise<void> {
+    await this.callMasters((master) => master.ping());
+  }
+
+  /** Runs a script, in one round trip with the other calls to it in this turn. */
+  run<S extends Signature, Reply>(script: Script<S, Reply>, input: ScriptInput<S>): Promise<Reply> {
+    const batcher = this.#scripts.get(script) ?? this.#define(script);
+    const slot = this.#client.isCluster ? calculateSlot(script.firstKey(input)) : 0;
+    return batcher.add(slot, input, this.#pickReply) as Promise<Reply>;
+  }
+
+  /** Reads strings, in one `MGET` with the other reads of this turn. */
+  get(keys: readonly string[]): Promise<(string | null)[]> {
+    if (!this.#client.isCluster) {
+      return this.#reads.add(0, keys, (values) => keys.map((key) => values.get(key) ?? null));
+    }
+    return Promise.all(
+      keys.map((key) => this.#reads.add(calculateSlot(key), [key], (values) => values.get(key) ?? null)),
+    );
+  }
+
+  /** Keeps the `get` calls that `reads` makes synchronously in one command. */
+  getTogether<T>(reads: () => T): T {
+    return this.#reads.together(reads);
+  }
+
+  /** Deletes keys of any slots, freeing their memory in the background. */
+  async unlink(keys: readonly string[]): Promise<void> {
+    const bySlot = new Map<number, string[]>();
+    for (const key of keys) {
+      const slot = this.slotOf(key);
+      if (!bySlot.get(slot)?.push(key)) bySlot.set(slot, [key]);
+    }
+    await this.call((client) => Promise.all([...bySlot.values()].map((group) => client.unlink(group))));
+  }
+
+  /** Names each master's process. After a restart or a failover, Redis may have gone back in time. */
+  async runIds(): Promise<string[]> {
+    const reports = await this.callMasters((master) => master.info('server'));
+    return reports.map((report) => /^run_id:(\w+)/m.exec(report)?.[1] ?? '').sort();
+  }
+
+  /** Keys with the same result may be used by one script. Always 0 outside a Cluster. */
+  slotOf(key: string): number {
+    return this.#client.isCluster ? calculateSlot(key) : 0;
+  }
+
+  /** A connection of the caller's own, for subscriptions and blocking reads of `key`. The caller closes it. */
+  dedicated(key: string): Redis {
+    return dedicatedClient(this.#client, key);
+  }
+
+  /** Sends what is waiting, lets it be answered within the deadline, and disconnects. */
+  async close(): Promise<void> {
+    for (const batcher of [this.#reads, ...this.#scripts.values()]) batcher.flush();
+    await this.ping().catch(() => {});
+    this.#state = 'closed';
+    this.#outage = new HotshelfError('REDIS_UNAVAILABLE', 'The Redis connection was closed at shutdown.');
+    clearInterval(this.#heartbeat);
+    this.#deadlines.rejectAll(this.#outage);
+    this.#deadlines.stop();
+    this.#client.disconnect();
+  }
+
+  #define<S extends Signature>(script: Script<S, unknown>): Batcher<unknown, unknown[]> {
+    this.#client.defineCommand(script.name, { lua: script.source });
+    const batcher = new Batcher<unknown, unknown[]>((inputs) =>
+      this.call((client) =>
+        (client as unknown as ScriptCommands)[script.name]!(script.encode(inputs as ScriptInput<S>[])),
+      ),
+    );
+    this.#scripts.set(script, batcher);
+    return batcher;
+  }
+
+  async #mget(requests: (readonly string[])[]): Promise<Values> {
+    const values: Values = new Map();
+    for (const keys of requests) for (const key of keys) values.set(key, null);
+    const keys = [...values.keys()];
+    const replies = await this.call((client) => client.mget(keys));
+    replies.forEach((reply, index) => values.set(keys[index]!, reply));
+    return values;
+  }
+
+  readonly #pickReply = (replies: unknown[], index: number): unknown => {
+    const reply = replies[index];
+    if (reply instanceof Error) throw this.#explainReply(reply);
+    return reply;
+  };
+
+  readonly #explain = (error: unknown): Error => {
+    const cause = error as Error;
+    if (cause.name === 'ReplyError') return this.#explainReply(cause);
+    this.#open(cause);
+    return this.#outage;
+  };
+
+  #explainReply(cause: Error): Error {
+    if (WRONG_SERVER.test(cause.message)) {
+      this.#abandon(cause);
+      return this.#outage;
+    }
+    const code = CANNOT_WRITE.test(cause.message) ? 'REDIS_UNAVAILABLE' : 'REDIS_REFUSED';
+    return new HotshelfError(code, `Redis refused a command: ${cause.message}`);
+  }
+
+  /** An idle process must learn of an outage too, or it would go on trusting what it holds in memory. */
+  #beat(): void {
+    if (this.#client.status !== 'ready') return;
+    const pings = Promise.all(mastersOf(this.#client).map((master) => master.ping()));
+    this.#deadlines.watch(pings, this.#explain).then(
+      () => this.#shut(),
+      (error: Error) => this.#open(error),
+    );
+  }
+
+  #limitHandshake(): void {
+    const timer = setTimeout(() => {
+      if (this.#client.status === 'connect') this.#abandon(new Error('the handshake got no reply'));
+    }, CONNECT_TIMEOUT_MS).unref();
+    this.#client.once('close', () => clearTimeout(timer));
+  }
+
+  /** Dropping the socket frees the commands queued on it, and makes Sentinel look for the master again. */
+  #abandon(cause: Error): void {
+    this.#open(cause);
+    this.#deadlines.rejectAll(this.#outage);
+    if (this.#state !== 'closed') this.#client.disconnect(true);
+  }
+
+  #open(cause: Error): void {
+    if (this.#state === 'down' || this.#state === 'closed') return;
+    const reason = cause.message || (cause as NodeJS.ErrnoException).code;
+    this.#state = 'down';
+    this.#outage = new HotshelfError('REDIS_UNAVAILABLE', `Redis is unavailable: ${reason}.`);
+    this.#logger.warn(this.#outage.message);
+    this.emit('down');
+  }
+
+  #shut(): void {
+    if (this.#state === 'up' || this.#state === 'closed') return;
+    if (this.#state === 'down') this.#logger.log('Redis is back.');
+    this.#state = 'up';
+    this.emit('up');
+  }
+}

@@ -1,0 +1,103 @@
+import { createHash } from 'node:crypto';
+
+interface ParameterTypes {
+  key: string;
+  keys: readonly string[];
+  string: string | Buffer;
+  strings: readonly (string | Buffer)[];
+  number: number;
+  numbers: readonly number[];
+}
+
+type Kind = keyof ParameterTypes;
+export type Signature = Record<string, Kind>;
+export type ScriptInput<S extends Signature> = { [Name in keyof S]: ParameterTypes[S[Name]] };
+type Argument = string | Buffer | number;
+
+const READ: Record<Kind, string> = {
+  key: 'nextKey()',
+  keys: 'nextList(nextKey)',
+  string: 'nextString()',
+  strings: 'nextList(nextString)',
+  number: 'nextNumber()',
+  numbers: 'nextList(nextNumber)',
+};
+
+/**
+ * One atomic Redis operation. Its Lua is written for a single call, with each parameter as a typed local
+ * and Redis's clock as `nowMs` and `nowUs`. The calls of one turn run as one script, each with its own reply.
+ * The first parameter is a key, and on a Cluster the other keys must share its slot.
+ */
+export class Script<S extends Signature, Reply> {
+  declare readonly reply: Reply;
+  readonly source: string;
+  readonly name: string;
+  readonly #parameters: [name: string, kind: Kind][];
+
+  constructor(signature: S, lua: string) {
+    this.#parameters = Object.entries(signature);
+    this.source = batched(signature, lua);
+    this.name = `hotshelf_${createHash('sha1').update(this.source).digest('hex')}`;
+  }
+
+  firstKey(input: ScriptInput<S>): string {
+    const value = input[this.#parameters[0]![0]] as string | string[];
+    return typeof value === 'string' ? value : value[0]!;
+  }
+
+  /** The arguments of `EVAL` for a batch of calls. */
+  encode(inputs: ScriptInput<S>[]): Argument[] {
+    const keys: Argument[] = [0];
+    const values: Argument[] = [inputs.length];
+    for (const input of inputs) {
+      for (const [name, kind] of this.#parameters) {
+        const value = input[name] as Argument | Argument[];
+        const target = kind === 'key' || kind === 'keys' ? keys : values;
+        if (Array.isArray(value)) {
+          values.push(value.length);
+          for (const item of value) target.push(item);
+        } else {
+          target.push(value);
+        }
+      }
+    }
+    keys[0] = keys.length - 1;
+    return keys.concat(values);
+  }
+}
+
+/** `script({ counter: 'key', by: 'number' }).returning<number>(lua)` */
+export function script<const S extends Signature>(
+  signature: S,
+): { returning<Reply>(lua: string): Script<S, Reply> } {
+  return { returning: (lua) => new Script(signature, lua) };
+}
+
+const CLOCK = `
+local time = redis.call('TIME')
+local nowUs = time[1] * 1000000 + time[2]
+local nowMs = math.floor(nowUs / 1000)`;
+
+function batched(signature: Signature, lua: string): string {
+  const reads = Object.values(signature).map((kind) => READ[kind]);
+  return `${/\bnow[MU]s\b/.test(lua) ? CLOCK : ''}
+local KEYS, ARGV, redis, tonumber, keyAt, argAt = KEYS, ARGV, redis, tonumber, 0, 1
+local function nextKey() keyAt = keyAt + 1 return KEYS[keyAt] end
+local function nextString() argAt = argAt + 1 return ARGV[argAt] end
+local function nextNumber() argAt = argAt + 1 return tonumber(ARGV[argAt]) end
+local function nextList(nextItem)
+  local list = {}
+  for i = 1, nextNumber() do list[i] = nextItem() end
+  return list
+end
+local function run(${Object.keys(signature).join(', ')})
+${lua}
+end
+local replies = {}
+for i = 1, tonumber(ARGV[1]) do
+  local ok, reply = pcall(run, ${reads.join(', ')})
+  if not ok and type(reply) ~= 'table' then reply = { err = tostring(reply) } end
+  replies[i] = reply or false
+end
+return replies`;
+}

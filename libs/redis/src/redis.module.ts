@@ -1,0 +1,39 @@
+import { ConfigurableModuleBuilder, Global, Module } from '@nestjs/common';
+import { CacheBinder } from './cache/cache-binder.js';
+import { CacheService } from './cache/cache.service.js';
+import type { CacheModuleOptions } from './cache/cache.types.js';
+import { BINDER } from './cache/decorated-method.js';
+import { TieredCache } from './cache/tiered-cache.js';
+import { RedisService, type ConnectionOptions } from './core/redis.service.js';
+import { RateLimitGuard } from './rate-limit/rate-limit.guard.js';
+import { RateLimitService } from './rate-limit/rate-limit.service.js';
+
+export interface RedisModuleOptions extends ConnectionOptions {
+  cache?: CacheModuleOptions;
+}
+
+const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN: OPTIONS } =
+  new ConfigurableModuleBuilder<RedisModuleOptions>().setClassMethodName('forRoot').build();
+
+/** Import it once, with `forRoot` or `forRootAsync`. Every decorator and service then works everywhere. */
+@Global()
+@Module({
+  providers: [
+    {
+      provide: RedisService,
+      inject: [OPTIONS],
+      useFactory: (options: RedisModuleOptions) => RedisService.connect(options),
+    },
+    {
+      provide: TieredCache,
+      inject: [RedisService, OPTIONS],
+      useFactory: (redis: RedisService, { cache }: RedisModuleOptions) => TieredCache.start(redis, cache),
+    },
+    { provide: BINDER, useClass: CacheBinder },
+    CacheService,
+    RateLimitService,
+    RateLimitGuard,
+  ],
+  exports: [RedisService, BINDER, CacheService, RateLimitService],
+})
+export class RedisModule extends ConfigurableModuleClass {}
