@@ -1,1 +1,14 @@
-export {};
+export { AdminOnly, Public, ShopperOnly, Storefront } from './auth/access.js';
+export type { Shopper } from './auth/shopper-tokens.js';
+export { readSettings, SettingsError } from './config/read-settings.js';
+export { Settings } from './config/settings.js';
+export { isDatabaseUnavailable } from './database/database-errors.js';
+export { Database } from './database/database.js';
+export { type Attempt, Idempotency, IdempotencyKey } from './database/idempotency.js';
+export { createApp } from './http/create-app.js';
+export { type JsonBody, jsonBody, sendPublic } from './http/json-body.js';
+export { Refuses, Returns } from './http/openapi.js';
+export { type FieldError, Problem } from './http/problem.js';
+export { StreamedBody } from './http/streamed-body.js';
+export { PlatformModule, type PlatformOptions } from './platform.module.js';
+export { serve } from './serve.js';

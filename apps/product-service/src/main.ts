@@ -1,0 +1,4 @@
+import { serve } from '@hotshelf/platform';
+import { AppModule } from './app.module.js';
+
+await serve(AppModule);

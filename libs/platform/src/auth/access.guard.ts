@@ -1,0 +1,74 @@
+import { type CanActivate, type ExecutionContext, Injectable, type OnModuleInit } from '@nestjs/common';
+import { PATH_METADATA } from '@nestjs/common/constants.js';
+import { DiscoveryService, MetadataScanner } from '@nestjs/core';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Problem } from '../http/problem.js';
+import { type Access, declaredAccess } from './access.js';
+import { AdminKey } from './admin-key.js';
+import { type Shopper, ShopperTokens } from './shopper-tokens.js';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Set on `@ShopperOnly()` routes. */
+    user?: Shopper;
+  }
+}
+
+/** Enforces each route's access decorator, and stops the boot if a route has none. */
+@Injectable()
+export class AccessGuard implements CanActivate, OnModuleInit {
+  /** By controller first, since controllers may inherit one handler and decide differently. */
+  private readonly decisions = new Map<object, Map<object, Access>>();
+
+  constructor(
+    private readonly discovery: DiscoveryService,
+    private readonly scanner: MetadataScanner,
+    private readonly adminKey: AdminKey,
+    private readonly shopperTokens: ShopperTokens,
+  ) {}
+
+  onModuleInit(): void {
+    const undecided: string[] = [];
+    for (const { metatype: controller } of this.discovery.getControllers()) {
+      if (!controller) continue;
+      const byHandler = new Map<object, Access>();
+      this.decisions.set(controller, byHandler);
+      for (const method of this.scanner.getAllMethodNames(controller.prototype)) {
+        const handler: object = controller.prototype[method];
+        if (!Reflect.hasMetadata(PATH_METADATA, handler)) continue;
+        const access = declaredAccess(controller, handler);
+        if (access) byHandler.set(handler, access);
+        else undecided.push(`${controller.name}.${method}`);
+      }
+    }
+    if (undecided.length > 0) {
+      throw new Error(
+        `Nothing says who may call ${undecided.join(', ')}. ` +
+          'Add @Public(), @Storefront(), @ShopperOnly() or @AdminOnly() to the method or its controller.',
+      );
+    }
+  }
+
+  canActivate(context: ExecutionContext): boolean | Promise<boolean> {
+    const access = this.decisions.get(context.getClass())?.get(context.getHandler());
+    if (access === undefined) return false;
+    if (access === 'public') return true;
+    const http = context.switchToHttp();
+    return this.authenticate(access, http.getRequest(), http.getResponse());
+  }
+
+  private async authenticate(
+    access: 'admin' | 'shopper',
+    request: FastifyRequest,
+    reply: FastifyReply,
+  ): Promise<boolean> {
+    const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+    if (!token) {
+      const expected = access === 'admin' ? 'ADMIN_API_KEY' : 'shopper token';
+      throw new Problem(401, 'unauthorized', `Send the header Authorization: Bearer <${expected}>.`);
+    }
+    if (access === 'admin') await this.adminKey.verify(token, request, reply);
+    else request.user = await this.shopperTokens.verify(token);
+    return true;
+  }
+}

@@ -1,0 +1,73 @@
+import { applyDecorators, SetMetadata } from '@nestjs/common';
+import { ApiBearerAuth } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { RateLimit } from '@hotshelf/redis';
+import { Refuses } from '../http/openapi.js';
+
+export type Access = 'public' | 'admin' | 'shopper';
+type AccessDecorator = MethodDecorator & ClassDecorator;
+
+const ACCESS = Symbol('access');
+
+/** Anyone may call, with no rate limit. */
+export function Public(): AccessDecorator {
+  return allow('public');
+}
+
+/** Anyone may call, within `RATE_LIMIT_PER_MINUTE`, which all storefront routes share. */
+export function Storefront(): AccessDecorator {
+  return applyDecorators(allow('public'), storefrontLimit());
+}
+
+/** Needs a shopper's JWT and sets `request.user`. It counts towards the storefront's rate limit. */
+export function ShopperOnly(): AccessDecorator {
+  return applyDecorators(
+    allow('shopper'),
+    storefrontLimit(),
+    ApiBearerAuth('shopper'),
+    Refuses(401, 'The token is missing or not valid'),
+  );
+}
+
+/** Needs `Authorization: Bearer <ADMIN_API_KEY>`. */
+export function AdminOnly(): AccessDecorator {
+  return applyDecorators(
+    allow('admin'),
+    ApiBearerAuth('admin'),
+    Refuses(401, 'The admin key is missing or wrong'),
+    Refuses(429, 'Too many wrong keys came from this address'),
+  );
+}
+
+/** The decision on a route's method, else the one on its controller. */
+export function declaredAccess(controller: object, handler: object): Access | undefined {
+  return Reflect.getMetadata(ACCESS, handler) ?? Reflect.getMetadata(ACCESS, controller);
+}
+
+function allow(access: Access): AccessDecorator {
+  return applyDecorators(
+    refuseSecondDecision,
+    SetMetadata(ACCESS, access),
+    Refuses('default', 'An error; for bad input, a 400 whose `errors` name each field and cause'),
+  );
+}
+
+/** Otherwise the order of two decorators would decide, silently, whether a route is public. */
+function refuseSecondDecision(target: object, _method?: unknown, descriptor?: PropertyDescriptor): void {
+  const decorated: { name: string } = descriptor?.value ?? target;
+  if (Reflect.hasOwnMetadata(ACCESS, decorated)) {
+    throw new Error(`${decorated.name} has two access decorators. Keep one.`);
+  }
+}
+
+function storefrontLimit(): AccessDecorator {
+  return applyDecorators(
+    RateLimit({
+      name: 'storefront',
+      limit: (request: FastifyRequest) => request.server.settings.rateLimitPerMinute,
+      window: '1m',
+      shared: true,
+    }),
+    Refuses(429, 'Over the rate limit; wait for Retry-After seconds'),
+  );
+}

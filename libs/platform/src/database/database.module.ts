@@ -1,0 +1,63 @@
+import { type DynamicModule, Module } from '@nestjs/common';
+import { TypeOrmModule, type TypeOrmModuleOptions } from '@nestjs/typeorm';
+import pg from 'pg';
+import { DataSource, type DataSourceOptions } from 'typeorm';
+import { Settings } from '../config/settings.js';
+import { isDatabaseUnavailable } from './database-errors.js';
+import { Database } from './database.js';
+import { Idempotency } from './idempotency.js';
+import { loadMigrations, migrate } from './migrate.js';
+
+/** Also the longest wait for a free connection, so an exhausted pool gives a quick 503. */
+const CONNECT_TIMEOUT_MS = 2000;
+
+@Module({ providers: [Database, Idempotency], exports: [Database, Idempotency] })
+export class DatabaseModule {
+  static forRoot(migrations: URL): DynamicModule {
+    const typeOrm = TypeOrmModule.forRootAsync({
+      inject: [Settings],
+      useFactory: (settings: Settings) => connectionOptions(settings, migrations),
+      dataSourceFactory: (options) => connect(options!),
+    });
+    return { module: DatabaseModule, imports: [typeOrm] };
+  }
+}
+
+async function connectionOptions(settings: Settings, migrations: URL): Promise<TypeOrmModuleOptions> {
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, parseBigint);
+  return {
+    type: 'postgres',
+    url: settings.databaseUrl,
+    poolSize: settings.databasePoolSize,
+    connectTimeoutMS: CONNECT_TIMEOUT_MS,
+    extra: { types, keepAlive: true, statement_timeout: settings.databaseStatementTimeoutMs },
+    autoLoadEntities: true,
+    // Only migrations change the schema.
+    synchronize: false,
+    installExtensions: false,
+    migrations: await loadMigrations(migrations),
+    // Postgres may still be starting, but a wrong password or a failed migration will not mend itself.
+    toRetry: isDatabaseUnavailable,
+    retryAttempts: 10,
+    retryDelay: 1000,
+  };
+}
+
+/** Migrating here, before anything can inject the data source, means that nothing sees an old schema. */
+async function connect(options: DataSourceOptions): Promise<DataSource> {
+  const dataSource = await new DataSource(options).initialize();
+  try {
+    await migrate(dataSource);
+    return dataSource;
+  } catch (error) {
+    await dataSource.destroy();
+    throw error;
+  }
+}
+
+function parseBigint(text: string): number {
+  const value = Number(text);
+  if (Number.isSafeInteger(value)) return value;
+  throw new RangeError(`The bigint ${text} would be rounded as a number. Select it as text.`);
+}

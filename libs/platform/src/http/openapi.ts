@@ -1,0 +1,50 @@
+import { applyDecorators, HttpCode, type INestApplication } from '@nestjs/common';
+import { ApiResponse, DocumentBuilder, type OpenAPIObject, SwaggerModule } from '@nestjs/swagger';
+import { z } from 'zod';
+
+const problemSchema = z.looseObject({
+  title: z.string(),
+  status: z.int(),
+  code: z.string().describe('Stable: branch on this.'),
+  detail: z.string().describe('What happened and what to do next.'),
+  requestId: z.string().optional(),
+  errors: z.array(z.object({ field: z.string(), message: z.string() })).optional(),
+});
+
+/** Sets a route's status, and documents it with the body's schema. */
+export function Returns(schema: z.ZodType, status = 200): MethodDecorator {
+  return applyDecorators(
+    HttpCode(status),
+    ApiResponse({ status, description: schema.description ?? 'Success', standardSchema: schema }),
+  );
+}
+
+/** Documents an error that a route, or each route of a controller, may answer with. */
+export function Refuses(status: number | 'default', description: string): MethodDecorator & ClassDecorator {
+  const content = { 'application/problem+json': { schema: { $ref: '#/components/schemas/Problem' } } };
+  return ApiResponse({ status, description, content });
+}
+
+/** Serves the document at /openapi.json, and Swagger UI at /docs from our own files. */
+export function serveOpenApi(app: INestApplication): void {
+  SwaggerModule.setup('docs', app, () => describeApi(app), {
+    jsonDocumentUrl: 'openapi.json',
+    raw: ['json'],
+    customSiteTitle: 'Hotshelf API',
+    swaggerOptions: { validatorUrl: null },
+  });
+}
+
+function describeApi(app: INestApplication): OpenAPIObject {
+  const outline = new DocumentBuilder()
+    .setTitle('Hotshelf')
+    .setVersion('1')
+    .addBearerAuth({ type: 'http', bearerFormat: 'key', description: 'ADMIN_API_KEY' }, 'admin')
+    .addBearerAuth({ type: 'http', description: 'A JWT whose `sub` is the shopper’s id' }, 'shopper')
+    .build();
+  const Problem = z.toJSONSchema(problemSchema, { target: 'openapi-3.0' }) as object;
+  return SwaggerModule.createDocument(app, {
+    ...outline,
+    components: { ...outline.components, schemas: { Problem } },
+  });
+}

@@ -1,0 +1,42 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import { HttpStatus, Logger } from '@nestjs/common';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+
+const SLOW_REQUEST_MS = 1000;
+const MAX_LOGGED_PATH_LENGTH = 300;
+const WELL_FORMED_ID = /^[\w.:-]{1,128}$/;
+
+/** The caller's `X-Request-Id` if it is safe to repeat in headers and logs, else a new one. */
+export function requestId({ headers }: IncomingMessage): string {
+  const given = headers['x-request-id'];
+  return typeof given === 'string' && WELL_FORMED_ID.test(given) ? given : randomUUID();
+}
+
+/** Logs each finished request, without its headers, query or body: they hold secrets and personal data. */
+export function logRequests(fastify: FastifyInstance): void {
+  const logger = new Logger('Request');
+  const logsEverything = Logger.isLevelEnabled('debug');
+
+  fastify.addHook('onResponse', (request, reply, done) => {
+    const level = levelOf(request, reply);
+    if (level !== 'debug' || logsEverything) {
+      const path = request.url.slice(0, MAX_LOGGED_PATH_LENGTH).replace(/[?#].*/, '');
+      logger[level](`${request.method} ${path}`, {
+        requestId: request.id,
+        status: reply.statusCode,
+        durationMs: Math.round(reply.elapsedTime),
+      });
+    }
+    done();
+  });
+}
+
+function levelOf({ method }: FastifyRequest, reply: FastifyReply): 'debug' | 'log' | 'warn' {
+  const status = reply.statusCode;
+  if (status >= 500 || reply.elapsedTime >= SLOW_REQUEST_MS) return 'warn';
+  // A flood that the limiter refuses must not become a flood in the log.
+  if (status === HttpStatus.TOO_MANY_REQUESTS) return 'debug';
+  const isRead = method === 'GET' || method === 'HEAD' || method === 'OPTIONS';
+  return isRead && status < 400 ? 'debug' : 'log';
+}
