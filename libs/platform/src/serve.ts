@@ -1,4 +1,5 @@
 import { ConsoleLogger, Logger, type Type } from '@nestjs/common';
+import type { NestApplicationContext } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { readSettings, SettingsError } from './config/read-settings.js';
 import { createApp } from './http/create-app.js';
@@ -42,7 +43,9 @@ async function stop(app: NestFastifyApplication, signal: string, deadlineMs: num
     if (!server.listening) server.closeIdleConnections();
   }, IDLE_SWEEP_MS);
 
-  await app.close(signal).catch((error: unknown) => exitWith('The service did not stop cleanly', error));
+  // The hooks need the signal, which the application takes and its interface omits.
+  const context: Pick<NestApplicationContext, 'close'> = app;
+  await context.close(signal).catch((error: unknown) => exitWith('The service did not stop cleanly', error));
   process.exit(0);
 }
 

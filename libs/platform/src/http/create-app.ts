@@ -1,7 +1,7 @@
 import { HttpException, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
 import type { Settings } from '../config/settings.js';
 import { JsonLogger } from '../logging/json-logger.js';
 import { logRequests, requestId } from '../logging/request-log.js';
@@ -19,6 +19,7 @@ declare module 'fastify' {
   }
 }
 
+const UNVERSIONED_PATHS = ['health/live', 'health/ready'];
 /** Fits 255 characters of four bytes each, percent-encoded. */
 const MAX_PARAM_LENGTH = 255 * 4 * 3;
 /** Long enough for a large upload on a slow line. */
@@ -34,7 +35,7 @@ export async function createApp(rootModule: Type, settings: Settings): Promise<N
     // A request that reaches a draining replica is served, not refused.
     return503OnClosing: false,
     clientErrorHandler: refuseMalformedRequest,
-    frameworkErrors: (error, _request, reply) =>
+    frameworkErrors: (error: FastifyError, _request: unknown, reply: FastifyReply) =>
       sendProblem(new HttpException(error.message, error.statusCode ?? 400), reply),
   });
   const app = await NestFactory.create<NestFastifyApplication>(rootModule, adapter, {
@@ -52,6 +53,7 @@ export async function createApp(rootModule: Type, settings: Settings): Promise<N
   logRequests(fastify);
   allowOrigins(app, settings.corsOrigins);
   app.useGlobalPipes(new SchemaPipe()).useGlobalFilters(new ProblemFilter());
+  app.setGlobalPrefix('v1', { exclude: UNVERSIONED_PATHS });
   serveOpenApi(app);
   return app;
 }
