@@ -132,7 +132,7 @@ test('a shopper is the subject of a valid token', async () => {
   expect((await me(await sign({ sub: 'zoë@example.com' }))).body).toEqual({ id: 'zoë@example.com' });
 });
 
-test.for([
+test.for<[string, () => string | Promise<string>]>([
   ['another secret', () => sign({ sub: 'a' }, `${SECRET}x`)],
   ['another algorithm', () => sign({ sub: 'a' }, SECRET, 'HS512')],
   ['no signature', () => new UnsecuredJWT({ sub: 'a' }).encode()],
@@ -140,7 +140,7 @@ test.for([
   ['no subject', () => sign({})],
   ['a NUL in its subject', () => sign({ sub: 'a\0' })],
   ['no structure', () => ADMIN_KEY],
-] as const)('a token with %s is refused', async ([, token]) => {
+])('a token with %s is refused', async ([, token]) => {
   expect((await me(await token())).status).toBe(401);
 });
 

@@ -60,11 +60,9 @@ test('the statement timeout gives a request 503, and spares a boot that waits fo
   const { booting } = await database.transaction(async (manager) => {
     await manager.query('LOCK TABLE migrations');
     const booting = startApp({ controllers }, { ...app.env, DATABASE_STATEMENT_TIMEOUT_MS: '200' });
-    await expect.poll(lockWaiters).toHaveLength(1);
-    const waiter = await lockWaiters();
     const longWaits = `SELECT FROM pg_locks WHERE NOT granted AND waitstart < clock_timestamp() - interval '400 ms'
       AND relation = 'migrations'::regclass`;
-    await expect.poll(() => database.query(longWaits)).toHaveLength(waiter.length);
+    await expect.poll(() => database.query(longWaits)).toHaveLength(1);
     return { booting };
   });
   const reply = await (await booting).request('POST', '/v1/sql', { body: { sql: 'SELECT pg_sleep(30)' } });

@@ -191,7 +191,7 @@ test('an upload over its limit gets 413, whether or not it declares a length', a
     headers: bearer(ADMIN_KEY),
     body: new Blob([body, body]).stream(),
     duplex: 'half',
-  });
+  } as RequestInit);
   expect(chunked.status).toBe(413);
 });
 
@@ -203,7 +203,7 @@ test('an upload without the key is refused before its body has arrived', async (
     body: unfinished,
     duplex: 'half',
     signal: upload.signal,
-  });
+  } as RequestInit);
   upload.abort();
   expect(reply.status).toBe(401);
 });
