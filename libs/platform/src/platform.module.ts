@@ -22,7 +22,6 @@ export class PlatformModule {
       module: PlatformModule,
       global: true,
       imports: [
-        // Before AuthModule, so that rate limits also count the requests that fail to authenticate.
         RedisModule.forRootAsync({
           inject: [Settings],
           useFactory: ({ redisUrl, redisCacheUrl, redisNamespace }: Settings) => ({

@@ -64,7 +64,7 @@ function storefrontLimit(): AccessDecorator {
   return applyDecorators(
     RateLimit({
       name: 'storefront',
-      limit: (request: FastifyRequest) => request.server.settings.rateLimitPerMinute,
+      limit: (request) => (request as FastifyRequest).server.settings.rateLimitPerMinute,
       window: '1m',
       shared: true,
     }),
