@@ -1,11 +1,37 @@
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
+import { AdminProductsController } from './admin/admin-products.controller.js';
+import { AdminProductsService } from './admin/admin-products.service.js';
+import { StockController } from './admin/stock.controller.js';
+import { StockService } from './admin/stock.service.js';
+import { FacetsService } from './listing/facets.service.js';
+import { ListingController } from './listing/listing.controller.js';
+import { ListingService } from './listing/listing.service.js';
 import { ProductWriter } from './products/product-writer.service.js';
 import { Product, Variant } from './products/product.entity.js';
+import { ProductsController } from './products/products.controller.js';
+import { ProductsService } from './products/products.service.js';
+import { ShopController } from './shop/shop.controller.js';
+import { ShopService } from './shop/shop.service.js';
 
 @Module({
   imports: [TypeOrmModule.forFeature([Product, Variant])],
-  providers: [ProductWriter],
-  exports: [ProductWriter],
+  controllers: [
+    ProductsController,
+    ListingController,
+    ShopController,
+    AdminProductsController,
+    StockController,
+  ],
+  providers: [
+    ProductsService,
+    ListingService,
+    FacetsService,
+    ShopService,
+    ProductWriter,
+    AdminProductsService,
+    StockService,
+  ],
+  exports: [ProductsService, ShopService, ProductWriter],
 })
 export class CatalogModule {}

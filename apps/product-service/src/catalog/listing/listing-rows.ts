@@ -79,7 +79,8 @@ export async function writeListings(manager: EntityManager, changes: ListingChan
          terms text[], "categoryNames" text[], skus text[], words text[])
        RETURNING serial, id, min_price, title_key, terms)
      INSERT INTO listing_terms (term_hash, serial, min_price, id, title_key)
-     SELECT hashtextextended(term, 0), serial, min_price, id, title_key FROM added, unnest(terms) AS term`,
+     SELECT hashtextextended(term, 0), serial, min_price, id, title_key FROM added, unnest(terms) AS term
+     ORDER BY 1, 2`,
     [JSON.stringify(added)],
   );
 }

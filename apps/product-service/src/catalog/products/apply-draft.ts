@@ -3,14 +3,12 @@ import type { ProductDraft, VariantDraft } from './product-input.schemas.js';
 import type { Product, Variant } from './product.entity.js';
 import { categoryPath, toHandle } from './slugs.js';
 
-/** A product before the database has given it a place in the order of creation. */
-export type UnsavedProduct = Omit<Product, 'serial'>;
-
 /**
  * The product as a draft would leave it, with its version and time still untouched: it is deeply equal to
- * `before` exactly when the draft changes nothing. Its handle is not yet made unique.
+ * `before` exactly when the draft changes nothing. Its handle is not yet made unique, and a new
+ * product's serial is 0 until it is stored.
  */
-export function applyDraft(before: Product | undefined, draft: ProductDraft): UnsavedProduct {
+export function applyDraft(before: Product | undefined, draft: ProductDraft): Product {
   const unclaimed = new Map(before?.variants.map((variant) => [variant.id, variant]));
   const variants = draft.variants.map((variant, position) => {
     const stored = unclaimed.get(variant.id ?? '');
@@ -19,7 +17,10 @@ export function applyDraft(before: Product | undefined, draft: ProductDraft): Un
   });
   const categories = draft.categories?.map((category) => categoryPath(category).join(' > '));
   return {
-    ...(before ?? { id: uuid(), version: 0, updatedAt: new Date() }),
+    id: before?.id ?? uuid(),
+    serial: before?.serial ?? 0,
+    version: before?.version ?? 0,
+    updatedAt: before?.updatedAt ?? new Date(),
     handle: draft.handle ?? before?.handle ?? toHandle(draft.title),
     title: draft.title,
     descriptionHtml: draft.descriptionHtml ?? before?.descriptionHtml ?? '',

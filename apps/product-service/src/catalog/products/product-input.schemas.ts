@@ -24,14 +24,14 @@ export type ProductStatus = (typeof PRODUCT_STATUSES)[number];
 
 const UNSTORABLE = /[\0\p{Surrogate}]/u;
 
-/** Trimmed text that Postgres can store. */
+/** Text that Postgres can hold. */
+export const storableTextSchema = z
+  .string()
+  .refine((text) => !UNSTORABLE.test(text), 'Must not contain a NUL character or half of a surrogate pair');
+
+/** Storable text, trimmed and in one Unicode form. */
 export function textSchema(maxLength: number): z.ZodString {
-  return z
-    .string()
-    .trim()
-    .normalize('NFC')
-    .max(maxLength, { abort: true })
-    .refine((text) => !UNSTORABLE.test(text), 'Must not contain a NUL character or half of a surrogate pair');
+  return storableTextSchema.trim().normalize('NFC').max(maxLength, { abort: true });
 }
 
 export const idSchema = z.guid().toLowerCase();
@@ -46,7 +46,12 @@ const imageUrl = textSchema(PRODUCT_LIMITS.urlLength)
   .min(1)
   .regex(/^(https?:|[^:/?#]*([/?#]|$))/i, 'Must be an http(s) URL or a path');
 
-export const handleSchema = textSchema(MAX_HANDLE_LENGTH).regex(
+/** A handle or an id. An id has one spelling, so that it has one cache entry. */
+export const addressSchema = textSchema(MAX_HANDLE_LENGTH).overwrite((text) =>
+  z.regexes.guid.test(text) ? text.toLowerCase() : text,
+);
+
+export const handleSchema = addressSchema.regex(
   /^(?!\.+$)[^\s/\\?#]+$/,
   'Must be one URL segment: not empty, and without spaces, slashes, "?" or "#"',
 );

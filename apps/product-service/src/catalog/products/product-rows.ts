@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { EntityManager } from 'typeorm';
-import type { UnsavedProduct } from './apply-draft.js';
 import type { Product } from './product.entity.js';
 
 /** Selects whole products, variants included, in one snapshot. Follow it with a WHERE clause. */
 export const SELECT_PRODUCTS = `
-  SELECT id, serial::float8 AS serial, version, handle, title, description_html AS "descriptionHtml", vendor,
+  SELECT id, serial, version, handle, title, description_html AS "descriptionHtml", vendor,
     status, tags, categories, images, options, updated_at AS "updatedAt",
     (SELECT json_agg(variant ORDER BY position) FROM (
       SELECT id, position, sku, options, price, compare_at_price AS "compareAtPrice", image, stock,
@@ -16,14 +15,11 @@ export const SELECT_PRODUCTS = `
 
 export interface ProductRowChange {
   before: Product | undefined;
-  after: UnsavedProduct;
+  after: Product;
 }
 
-/** Stores products and those of their variants that differ. Returns each product's serial by its id. */
-export async function writeProductRows(
-  manager: EntityManager,
-  changes: ProductRowChange[],
-): Promise<Map<string, number>> {
+/** Stores products and those of their variants that differ. New products are given their serial. */
+export async function writeProductRows(manager: EntityManager, changes: ProductRowChange[]): Promise<void> {
   const rows = await manager.query<{ id: string; serial: number }[]>(
     `INSERT INTO products (id, version, handle, title, description_html, vendor, status, tags, categories,
        images, options, updated_at)
@@ -34,11 +30,12 @@ export async function writeProductRows(
        title = excluded.title, description_html = excluded.description_html, vendor = excluded.vendor,
        status = excluded.status, tags = excluded.tags, categories = excluded.categories,
        images = excluded.images, options = excluded.options, updated_at = excluded.updated_at
-     RETURNING id, serial::float8 AS serial`,
-    [JSON.stringify(changes.map(({ after }) => ({ ...after, variants: undefined })))],
+     RETURNING id, serial`,
+    [JSON.stringify(changes.map(({ after: { variants: _variants, ...row } }) => row))],
   );
   await writeVariantRows(manager, changes);
-  return new Map(rows.map((row) => [row.id, row.serial]));
+  const serials = new Map(rows.map((row) => [row.id, row.serial]));
+  for (const { after } of changes) after.serial = serials.get(after.id)!;
 }
 
 async function writeVariantRows(manager: EntityManager, changes: ProductRowChange[]): Promise<void> {
@@ -48,7 +45,7 @@ async function writeVariantRows(manager: EntityManager, changes: ProductRowChang
     const stored = new Map(before?.variants.map((variant) => [variant.id, variant]));
     for (const variant of after.variants) {
       if (!isDeepStrictEqual(variant, stored.get(variant.id)))
-        written.push({ ...variant, productId: after.id });
+        written.push(Object.assign({ productId: after.id }, variant));
       stored.delete(variant.id);
     }
     removedIds.push(...stored.keys());

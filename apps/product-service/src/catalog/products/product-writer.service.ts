@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { CacheService } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
+import { staleEntries } from '../cache-entries.js';
 import { listingOf, writeListings } from '../listing/listing-rows.js';
 import { applyDraft } from './apply-draft.js';
 import type { ProductDraft } from './product-input.schemas.js';
@@ -26,6 +28,8 @@ export interface SavedProduct {
  */
 @Injectable()
 export class ProductWriter {
+  constructor(private readonly cache: CacheService) {}
+
   /** Those of the products that exist, in no set order. Nobody else can change them until the transaction ends. */
   async lock(manager: EntityManager, ids: string[]): Promise<Product[]> {
     if (ids.length === 0) return [];
@@ -47,19 +51,13 @@ export class ProductWriter {
     const changed = drafts.filter(({ before, after }) => !isDeepStrictEqual(before, after));
     const updatedAt = new Date();
     for (const { after } of changed) Object.assign(after, { version: after.version + 1, updatedAt });
-    const serials = changed.length > 0 ? await writeProductRows(manager, changed) : new Map<string, number>();
-
-    const results = drafts.map(({ before, after }) => ({
-      before,
-      after: { ...after, serial: before?.serial ?? serials.get(after.id)! },
-    }));
-    await this.propagate(
-      manager,
-      results.filter(({ after }) => serials.has(after.id)),
-    );
-    return results.map(({ before, after }) => ({
+    if (changed.length > 0) {
+      await writeProductRows(manager, changed);
+      await this.propagate(manager, changed);
+    }
+    return drafts.map(({ before, after }) => ({
       product: after,
-      outcome: !before ? 'created' : serials.has(after.id) ? 'updated' : 'unchanged',
+      outcome: !before ? 'created' : after.version > before.version ? 'updated' : 'unchanged',
     }));
   }
 
@@ -77,10 +75,10 @@ export class ProductWriter {
     manager: EntityManager,
     changes: { before?: Product; after?: Product }[],
   ): Promise<void> {
-    if (changes.length === 0) return;
     const listings = changes
       .map(({ before, after }) => ({ before: listingOf(before), after: listingOf(after) }))
       .filter(({ before, after }) => !isDeepStrictEqual(before, after));
     await writeListings(manager, listings);
+    await this.cache.invalidate(staleEntries(changes, listings));
   }
 }

@@ -1,12 +1,6 @@
 import { Column, Entity, JoinColumn, ManyToOne, OneToMany, PrimaryColumn } from 'typeorm';
-import type { Relation, ValueTransformer } from 'typeorm';
+import type { Relation } from 'typeorm';
 import type { ProductStatus } from './product-input.schemas.js';
-
-/** The driver reads `bigint` as text; ours all fit a number exactly. */
-const asNumber: ValueTransformer = {
-  from: (value: string | null) => (value === null ? null : Number(value)),
-  to: (value: number | null) => value,
-};
 
 /** Read it in any way you like, but write only through `ProductWriter`, which keeps lists and caches in step. */
 @Entity('products')
@@ -15,7 +9,7 @@ export class Product {
   id!: string;
 
   /** Order of creation. */
-  @Column('bigint', { transformer: asNumber })
+  @Column('bigint')
   serial!: number;
 
   /** Grows with every change to the product or its variants. */
@@ -76,10 +70,10 @@ export class Variant {
   options!: Record<string, string>;
 
   /** In minor units. */
-  @Column('bigint', { transformer: asNumber })
+  @Column('bigint')
   price!: number;
 
-  @Column('bigint', { name: 'compare_at_price', nullable: true, transformer: asNumber })
+  @Column('bigint', { name: 'compare_at_price', nullable: true })
   compareAtPrice!: number | null;
 
   @Column('text', { nullable: true })

@@ -27,6 +27,6 @@ export function sanitizeDescription(html: string): string {
     onOpenTag: () => {
       if (++depth > MAX_DEPTH) throw new RangeError(`HTML may be nested at most ${MAX_DEPTH} elements deep`);
     },
-    onCloseTag: () => void depth--,
+    onCloseTag: () => depth--,
   });
 }

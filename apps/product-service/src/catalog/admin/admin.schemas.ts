@@ -1,0 +1,28 @@
+import { z } from 'zod';
+import {
+  PRODUCT_LIMITS,
+  productDraftSchema,
+  stockSchema,
+  variantDraftSchema,
+} from '../products/product-input.schemas.js';
+import { adminProductSchema } from '../products/product-output.schemas.js';
+
+/** `available` is derived, but allowed so that variants just read can be edited and sent back. */
+const variantPatchSchema = variantDraftSchema
+  .partial({ price: true })
+  .extend({ available: z.boolean().optional().describe('Ignored: it follows from the stock') });
+
+export const productPatchSchema = productDraftSchema
+  .extend({ variants: z.array(variantPatchSchema).min(1).max(PRODUCT_LIMITS.variants) })
+  .partial();
+
+export const stockChangeSchema = z.strictObject({ delta: stockSchema });
+
+export const adminPageSchema = z.object({
+  items: z.array(adminProductSchema),
+  nextCursor: z.string().nullable(),
+});
+
+export type ProductPatch = z.output<typeof productPatchSchema>;
+export type StockChange = z.output<typeof stockChangeSchema>;
+export type AdminPage = z.output<typeof adminPageSchema>;

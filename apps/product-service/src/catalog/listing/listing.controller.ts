@@ -1,0 +1,49 @@
+import { Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import { Controller, Get, Query, Req, Res } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { FacetsService } from './facets.service.js';
+import {
+  cardPageSchema,
+  categoryTreeSchema,
+  facetsSchema,
+  type Filter,
+  filterSchema,
+  type ListQuery,
+  listQuerySchema,
+} from './listing.schemas.js';
+import { ListingService } from './listing.service.js';
+
+@Storefront()
+@Controller()
+export class ListingController {
+  constructor(
+    private readonly listing: ListingService,
+    private readonly counts: FacetsService,
+  ) {}
+
+  @Get('products')
+  @Returns(cardPageSchema)
+  async list(
+    @Query({ schema: listQuerySchema }) query: ListQuery,
+    @Req() request: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    sendPublic(request, reply, await this.listing.page(query));
+  }
+
+  @Get('facets')
+  @Returns(facetsSchema)
+  async facets(
+    @Query({ schema: filterSchema }) filter: Filter,
+    @Req() request: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    sendPublic(request, reply, await this.counts.facets(filter));
+  }
+
+  @Get('categories')
+  @Returns(categoryTreeSchema)
+  async categories(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+    sendPublic(request, reply, await this.counts.categories());
+  }
+}

@@ -1,0 +1,25 @@
+import { Problem, Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import { Controller, Get, Param, Req, Res } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { addressSchema } from './product-input.schemas.js';
+import { productSchema } from './product-output.schemas.js';
+import { ProductsService } from './products.service.js';
+
+@Storefront()
+@Controller('products')
+export class ProductsController {
+  constructor(private readonly products: ProductsService) {}
+
+  @Get(':handle')
+  @Returns(productSchema)
+  async get(
+    @Param('handle', { schema: addressSchema }) handleOrId: string,
+    @Req() request: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const body = await this.products.find(handleOrId);
+    if (!body)
+      throw new Problem(404, 'product_not_found', `No product has the handle or id "${handleOrId}".`);
+    sendPublic(request, reply, body);
+  }
+}

@@ -1,0 +1,57 @@
+import { Database, jsonBody, type JsonBody } from '@hotshelf/platform';
+import { Cached, CacheService } from '@hotshelf/redis';
+import { Injectable } from '@nestjs/common';
+import { cardKey, productKey } from '../cache-entries.js';
+import { ShopService } from '../shop/shop.service.js';
+import { idSchema } from './product-input.schemas.js';
+import { toCard, toStorefrontProduct } from './product-output.schemas.js';
+import { SELECT_PRODUCTS } from './product-rows.js';
+import type { Product } from './product.entity.js';
+
+const SELECT_VISIBLE = `${SELECT_PRODUCTS} WHERE status IN ('active', 'unlisted')`;
+
+export interface Card extends JsonBody {
+  /** False for an unlisted product, which is shown only to those who ask for it by id. */
+  listed: boolean;
+}
+
+/** Products as the storefront sees them, already serialised. */
+@Injectable()
+export class ProductsService {
+  constructor(
+    private readonly database: Database,
+    private readonly cache: CacheService,
+    private readonly shop: ShopService,
+  ) {}
+
+  @Cached({ ttl: '10m', key: productKey, immutable: true })
+  async find(handleOrId: string): Promise<JsonBody | null> {
+    // The id wins, so that no product can take another's address by using its id as a handle.
+    const [product] = await this.database.query<Product>(
+      `${SELECT_VISIBLE} AND (handle = $1 OR id = $2) ORDER BY id = $2 DESC LIMIT 1`,
+      [handleOrId, idSchema.safeParse(handleOrId).data ?? null],
+    );
+    return product ? jsonBody(toStorefrontProduct(product, this.shop.currency)) : null;
+  }
+
+  /** The cards of those products that the storefront may show, in the order asked. */
+  async cards(ids: readonly string[]): Promise<Card[]> {
+    const keys = ids.map(cardKey);
+    const cards = await this.cache.getOrLoadMany(
+      keys,
+      (missing) => this.loadCards(ids.filter((id) => missing.includes(cardKey(id)))),
+      { ttl: '10m', immutable: true },
+    );
+    return cards.filter((card) => card !== undefined);
+  }
+
+  private async loadCards(ids: string[]): Promise<Map<string, Card>> {
+    const products = await this.database.query<Product>(`${SELECT_VISIBLE} AND id = ANY($1)`, [ids]);
+    return new Map(
+      products.map((product) => [
+        cardKey(product.id),
+        { ...jsonBody(toCard(product, this.shop.currency)), listed: product.status === 'active' },
+      ]),
+    );
+  }
+}

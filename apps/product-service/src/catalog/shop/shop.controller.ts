@@ -1,0 +1,20 @@
+import { jsonBody, Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import { Controller, Get, Req, Res } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { ShopService } from './shop.service.js';
+
+const shopSchema = z.object({ currency: z.string(), currencyExponent: z.int() });
+
+@Storefront()
+@Controller('shop')
+export class ShopController {
+  constructor(private readonly shop: ShopService) {}
+
+  @Get()
+  @Returns(shopSchema)
+  get(@Req() request: FastifyRequest, @Res() reply: FastifyReply): void {
+    const { currency, currencyExponent } = this.shop;
+    sendPublic(request, reply, jsonBody({ currency, currencyExponent }));
+  }
+}
