@@ -17,6 +17,12 @@ export class FailFastQueue extends Queue {
     });
     this.on('error', errorLog(`Queue ${name}`));
   }
+
+  /** Skips the polite QUIT, whose failure during an outage would leave the connection retrying for ever. */
+  override async close(): Promise<void> {
+    await this.backend.close(true);
+    await super.close();
+  }
 }
 
 /** A worker that waits out an outage quietly, and whose `close` has a deadline. */
