@@ -1,4 +1,5 @@
 import type { Type } from '@nestjs/common';
+import { ImportsModule } from './imports/imports.module.js';
 
 /** The optional features. To drop one, delete its folder and its lines here. */
-export const features: Type[] = [];
+export const features: Type[] = [ImportsModule];

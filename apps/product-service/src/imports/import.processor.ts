@@ -1,0 +1,67 @@
+import { Settings } from '@hotshelf/platform';
+import { OnWorkerEvent, Processor, WorkerHost } from '@nestjs/bullmq';
+import { Logger } from '@nestjs/common';
+import type { OnApplicationBootstrap, OnModuleDestroy } from '@nestjs/common';
+import { ImportLedger } from './import-ledger.service.js';
+import { IMPORTS_QUEUE, ImportQueue } from './import-queue.service.js';
+import { ImportRunner } from './import-runner.service.js';
+
+const SWEEP_INTERVAL_MS = 2000;
+/** Shorter than the platform's wait for a job, so that the import lets go of its lock by itself. */
+const SHUTDOWN_GRACE_MS = 8000;
+
+@Processor(IMPORTS_QUEUE)
+export class ImportProcessor extends WorkerHost implements OnApplicationBootstrap, OnModuleDestroy {
+  private readonly logger = new Logger(ImportProcessor.name);
+  private readonly interruption = new AbortController();
+  private sweeper?: NodeJS.Timeout;
+  private busy = false;
+  private closing = false;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly ledger: ImportLedger,
+    private readonly runner: ImportRunner,
+    private readonly queue: ImportQueue,
+  ) {
+    super();
+  }
+
+  onApplicationBootstrap(): void {
+    if (this.settings.workers) this.sweeper = setInterval(() => void this.sweep(), SWEEP_INTERVAL_MS);
+  }
+
+  async process(): Promise<void> {
+    this.busy = true;
+    await this.ledger.exclusively(() => this.runOwed()).finally(() => (this.busy = false));
+  }
+
+  /** The import in hand gets a while to finish. After that it stops between batches, to be resumed later. */
+  onModuleDestroy(): void {
+    this.closing = true;
+    clearInterval(this.sweeper);
+    setTimeout(() => this.interruption.abort(), SHUTDOWN_GRACE_MS).unref();
+  }
+
+  @OnWorkerEvent('failed')
+  onFailed(_job: unknown, error: Error): void {
+    this.logger.error(`An import was interrupted and will be resumed: ${error.message}`, error.stack);
+  }
+
+  private async runOwed(): Promise<void> {
+    while (!this.closing) {
+      const owed = await this.ledger.startNext();
+      if (!owed) return;
+      await this.runner.run(owed, this.interruption.signal);
+    }
+  }
+
+  /** Makes up for a job that Redis never got, or lost, or gave to a worker that died. */
+  private async sweep(): Promise<void> {
+    try {
+      if (!this.busy && (await this.ledger.anyOwed())) this.queue.wakeWorker();
+    } catch (error) {
+      this.logger.warn(`Cannot look for waiting imports: ${(error as Error).message}`);
+    }
+  }
+}

@@ -1,0 +1,127 @@
+import type { EntityManager } from 'typeorm';
+import type { Mark } from './marks.js';
+
+/** Pairs the file's products with the source's known ones that have an equal value, each side in its order. */
+interface Rule {
+  by: string;
+  /** When known products are compared by something else. */
+  knownBy?: string;
+  /** Which of the file's products take part, and which known ones. */
+  incoming?: string;
+  known?: string;
+}
+
+/**
+ * The first rule is identity itself. The others find products whose identity changed because the file around
+ * them did: a SKU that was unique is now repeated, a row left from among equal titles, a column came or went.
+ * None of them pairs two different handles, ids, SKUs or URLs.
+ */
+const RULES: Rule[] = [
+  { by: 'key' },
+  { by: 'title || sku', incoming: `kind IN ('sku', 'title')` },
+  { by: 'title || sku', known: `kind IN ('sku', 'title')` },
+  { by: 'key', knownBy: 'former_key' },
+  { by: 'title', incoming: `kind = 'title' AND sku = ''` },
+  { by: 'title', known: `kind = 'title' AND sku = ''` },
+];
+
+export interface Match {
+  productId: string;
+  /** Only the id agrees, so the row may well be another supplier's product. */
+  disputed: boolean;
+}
+
+/**
+ * Decides, for the whole file before any of it is written, which stored product each of its products is. So a
+ * loose match never takes a product from a later, exact one, and a resumed import decides nothing anew.
+ */
+export async function matchProducts(
+  manager: EntityManager,
+  { id, source }: { id: string; source: string },
+  marks: AsyncIterable<Mark[]>,
+): Promise<void> {
+  // Without nested loops every join below takes linear time, whatever the statistics say.
+  await manager.query(`
+    SET LOCAL enable_nestloop = off; SET LOCAL jit = off; SET LOCAL statement_timeout = 0;
+    CREATE TEMPORARY TABLE incoming (
+      position integer, kind text, key text COLLATE "C", title text COLLATE "C", sku text COLLATE "C",
+      handle text COLLATE "C"
+    ) ON COMMIT DROP;
+    CREATE TEMPORARY TABLE paired (position integer, product_id uuid) ON COMMIT DROP`);
+  for await (const some of marks) {
+    await manager.query('INSERT INTO incoming SELECT * FROM json_populate_recordset(NULL::incoming, $1)', [
+      JSON.stringify(some),
+    ]);
+  }
+  for (const rule of RULES) await pair(manager, source, rule);
+  if (source === '') await pairWithShopsOwn(manager);
+  await storeMatches(manager, id, source);
+}
+
+/** The matches of the entries from `start` up to but not including `end`, by position. */
+export async function matchesBetween(
+  manager: EntityManager,
+  importId: string,
+  start: number,
+  end: number,
+): Promise<Map<number, Match>> {
+  const rows = await manager.query<(Match & { position: number })[]>(
+    `SELECT position, product_id AS "productId", disputed FROM import_matches
+     WHERE import_id = $1 AND position >= $2 AND position < $3`,
+    [importId, start, end],
+  );
+  return new Map(rows.map((row) => [row.position, row]));
+}
+
+async function pair(manager: EntityManager, source: string, rule: Rule): Promise<void> {
+  const { by, knownBy = by, incoming = 'true', known = 'true' } = rule;
+  await manager.query(
+    `WITH unpaired AS (
+       SELECT position, ${by} AS value FROM incoming
+       WHERE ${incoming} AND NOT EXISTS (SELECT FROM paired WHERE paired.position = incoming.position)
+     ), unclaimed AS (
+       SELECT product_id, ${knownBy} AS value,
+         row_number() OVER (PARTITION BY ${knownBy} ORDER BY kind <> 'title', serial) AS turn
+       FROM import_identities AS known
+       WHERE source = $1 AND ${known} AND ${knownBy} IN (SELECT value FROM unpaired)
+         AND NOT EXISTS (SELECT FROM paired WHERE paired.product_id = known.product_id)
+     )
+     INSERT INTO paired
+     SELECT position, product_id FROM unclaimed
+     JOIN (SELECT *, row_number() OVER (PARTITION BY value ORDER BY position) AS turn FROM unpaired) AS waiting
+       USING (value, turn)`,
+    [source],
+  );
+}
+
+/** A handle also names a product that no import made. */
+async function pairWithShopsOwn(manager: EntityManager): Promise<void> {
+  await manager.query(
+    `INSERT INTO paired
+     SELECT min(position), products.id FROM incoming JOIN products USING (handle)
+     WHERE NOT EXISTS (SELECT FROM paired WHERE paired.position = incoming.position)
+       AND NOT EXISTS (SELECT FROM import_identities WHERE product_id = products.id)
+     GROUP BY products.id`,
+  );
+}
+
+/**
+ * With no source, a match by id is disputed when title and SKU both differ. A row without a SKU is judged by its
+ * file: among others, of which none is recognised by title or SKU, it is a stranger and not a renamed product.
+ */
+async function storeMatches(manager: EntityManager, importId: string, source: string): Promise<void> {
+  await manager.query(
+    `WITH compared AS (
+       SELECT position, product_id, incoming.kind, incoming.sku,
+         known.title IS NULL OR incoming.title = known.title OR nullif(incoming.sku, '') = known.sku IS TRUE AS agrees
+       FROM paired JOIN incoming USING (position) LEFT JOIN import_identities AS known USING (product_id)
+     )
+     INSERT INTO import_matches
+     SELECT $1, position, product_id,
+       $2 = '' AND kind = 'id' AND NOT agrees AND (
+         sku <> '' OR ((SELECT count(*) FROM incoming) > 1 AND NOT EXISTS (SELECT FROM compared WHERE agrees))
+       )
+     FROM compared`,
+    [importId, source],
+  );
+}

@@ -1,0 +1,70 @@
+import { PRODUCT_LIMITS } from '../../catalog/products/product-input.schemas.js';
+import type { VariantDraft } from '../../catalog/products/product-input.schemas.js';
+import type { Variant } from '../../catalog/products/product.entity.js';
+
+type Describe = (variant: VariantDraft | Variant, position: number) => string | undefined;
+
+const bySku: Describe = ({ sku }) => sku || undefined;
+const byOptions: Describe = ({ options = {} }) =>
+  JSON.stringify(Object.entries(options).sort(([a], [b]) => (a < b ? -1 : 1)));
+const bySkuAndOptions: Describe = (variant, position) =>
+  `${byOptions(variant, position)}${variant.sku ?? ''}`;
+const byPosition: Describe = (_variant, position) => String(position);
+
+/**
+ * The variants that a stored product is to have, with the ids of those it has, or the reason why that cannot be
+ * told. A stored variant is dropped only by a file that describes the whole product without it.
+ */
+export function matchVariants(
+  incoming: VariantDraft[],
+  stored: Variant[],
+  hasRejectedRows: boolean,
+): VariantDraft[] | string {
+  if (stored.some(hasOptions) && !incoming.some(hasOptions)) {
+    // A price list: it says nothing of options, and nothing of the variants that it leaves out.
+    const bare = incoming.map((variant) => ({ ...variant, options: undefined }));
+    const variants = withIds(bare, stored, bare.length === stored.length ? [bySku, byPosition] : [bySku]);
+    if (variants.every(({ id }) => id)) return laidOver(stored, variants);
+    return "The stored product has options and this row has none. Add the option columns, or the variant's SKU.";
+  }
+  const signs = [bySkuAndOptions, bySku, byOptions];
+  if (!hasRejectedRows) return withIds(incoming, stored, [...signs, byPosition]);
+  const variants = laidOver(stored, withIds(incoming, stored, signs));
+  if (variants.length <= PRODUCT_LIMITS.variants) return variants;
+  return `The product would have more than ${PRODUCT_LIMITS.variants} variants. Mend its rejected rows.`;
+}
+
+function hasOptions({ options = {} }: VariantDraft | Variant): boolean {
+  return Object.keys(options).length > 0;
+}
+
+/** Gives each variant the id of the stored one that it is, trying the signs in turn. */
+function withIds(incoming: VariantDraft[], stored: Variant[], signs: Describe[]): VariantDraft[] {
+  const variants = incoming.map((variant) => ({ ...variant }));
+  const unclaimed = new Set(stored);
+  for (const describe of signs) {
+    const candidates = new Map<string, Variant[]>();
+    for (const candidate of [...unclaimed].reverse()) {
+      const sign = describe(candidate, candidate.position);
+      if (sign !== undefined && !candidates.get(sign)?.push(candidate)) candidates.set(sign, [candidate]);
+    }
+    for (const [position, variant] of variants.entries()) {
+      const sign = variant.id ? undefined : describe(variant, position);
+      const match = sign === undefined ? undefined : candidates.get(sign)?.pop();
+      // Another SKU in the same place is another article, and must not inherit the old one's stock.
+      if (!match || (describe === byPosition && match.sku && variant.sku)) continue;
+      variant.id = match.id;
+      unclaimed.delete(match);
+    }
+  }
+  return variants;
+}
+
+/** Every stored variant in its place, changed where the file has it, and then the new ones. */
+function laidOver(stored: Variant[], variants: VariantDraft[]): VariantDraft[] {
+  const byId = new Map(variants.map((variant) => [variant.id, variant]));
+  return [
+    ...stored.map(({ id, price }) => byId.get(id) ?? { id, price }),
+    ...variants.filter(({ id }) => !id),
+  ];
+}

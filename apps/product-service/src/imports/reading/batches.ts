@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { handleSchema, productDraftSchema } from '../../catalog/products/product-input.schemas.js';
+import type { ProductDraft } from '../../catalog/products/product-input.schemas.js';
+import { toHandle } from '../../catalog/products/slugs.js';
+import type { CatalogEntry, ParsedProduct } from '../formats/parsed-product.js';
+import { markOf } from '../matching/marks.js';
+import type { Mark } from '../matching/marks.js';
+import type { Batch } from './messages.js';
+
+// The main thread handles a message in one go, so these bound how long a request can wait behind it.
+const MARKS_PER_MESSAGE = 2000;
+const ENTRIES_PER_BATCH = 500;
+const CHARACTERS_PER_BATCH = 500_000;
+
+export function* marksOf(entries: Iterable<CatalogEntry>): Generator<Mark[]> {
+  let marks: Mark[] = [];
+  let position = 0;
+  for (const entry of entries) {
+    if ('product' in entry) marks.push(markOf(entry.product, position, handleOf(entry.product)));
+    position++;
+    if (marks.length < MARKS_PER_MESSAGE) continue;
+    yield marks;
+    marks = [];
+  }
+  if (marks.length > 0) yield marks;
+}
+
+/** Checks and sanitises the entries after the first `skipped`, a batch at a time. */
+export function* batchesOf(entries: Iterable<CatalogEntry>, skipped: number): Generator<Batch> {
+  let batch = emptyBatch(skipped);
+  let characters = 0;
+  let seen = 0;
+  let lastRejectionAt: number | undefined;
+  for (const entry of entries) {
+    // A product's rejected rows come right before it, and with the same progress.
+    if ('rejection' in entry) lastRejectionAt = entry.progress;
+    if (++seen <= skipped) continue;
+    if ('rejection' in entry) {
+      batch.rejected.push(entry.rejection);
+    } else {
+      addProduct(batch, entry.product, lastRejectionAt === entry.progress);
+      characters += JSON.stringify(entry.product).length;
+    }
+    batch.end = seen;
+    batch.progress = entry.progress;
+    if (batch.end - batch.start < ENTRIES_PER_BATCH && characters < CHARACTERS_PER_BATCH) continue;
+    yield batch;
+    batch = emptyBatch(seen);
+    characters = 0;
+  }
+  if (batch.end > batch.start) yield batch;
+}
+
+function emptyBatch(start: number): Batch {
+  return { start, end: start, progress: 0, rows: [], rejected: [] };
+}
+
+function addProduct(batch: Batch, product: ParsedProduct, hasRejectedRows: boolean): void {
+  const { line, identity: _identity, sku: _sku, ...fields } = product;
+  const handle = handleOf(product);
+  const checked = productDraftSchema.safeParse({ ...fields, handle });
+  if (!checked.success) return void batch.rejected.push({ line, reason: firstFault(checked.error) });
+  batch.rows.push({ line, mark: markOf(product, batch.end, handle), draft: checked.data, hasRejectedRows });
+}
+
+/** A handle that is no URL segment, such as "Blue Mug", is made into one. */
+function handleOf({ handle }: ParsedProduct): string | undefined {
+  return handle ? (handleSchema.safeParse(handle).data ?? toHandle(handle)) : undefined;
+}
+
+function firstFault({ issues: [issue] }: z.ZodError<ProductDraft>): string {
+  return `${z.core.toDotPath(issue!.path)}: ${issue!.message}`;
+}

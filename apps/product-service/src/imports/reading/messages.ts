@@ -1,0 +1,22 @@
+import type { ProductDraft } from '../../catalog/products/product-input.schemas.js';
+import type { ReadOptions, Rejection } from '../formats/parsed-product.js';
+import type { Mark } from '../matching/marks.js';
+
+export interface ReaderInput {
+  bytes: Uint8Array<ArrayBuffer>;
+  options: ReadOptions;
+  /** How many entries to skip. When null, the file is read twice: first for its marks, then in batches. */
+  entriesDone: number | null;
+}
+
+/** The entries from `start` up to but not including `end`, checked and ready to save. */
+export interface Batch {
+  start: number;
+  end: number;
+  progress: number;
+  rows: { line: number; mark: Mark; draft: ProductDraft; hasRejectedRows: boolean }[];
+  rejected: Rejection[];
+}
+
+/** The thread sends one, and the next only when that has been acknowledged. */
+export type ReaderMessage = { item: Mark[] | Batch } | { endOfPass: true } | { refusal: string };

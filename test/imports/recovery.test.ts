@@ -1,0 +1,115 @@
+import { Redis } from 'ioredis';
+import { expect, test } from 'vitest';
+import { startRedis } from '../support/redis.js';
+import { startService, type Service } from '../support/service.js';
+import { barrierAt, csv, ended, imported, numbered, reportOf, rowCount, upload } from './client.js';
+
+const redis = await startRedis();
+const api = await startService({ WORKERS: 'off', REDIS_URL: redis.url });
+const startWorker = () => api.replica({ WORKERS: 'on' });
+const countOf = (prefix: string) => rowCount(api, `products WHERE title LIKE '${prefix} %'`);
+const LOCKS = `pg_locks WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
+let worker: Service;
+
+/** Starts an import of 700 products and one bad row, and holds it after its first batch. */
+async function halfway(prefix: string) {
+  await imported(api, csv('sku,title,price', `${prefix}-600,${prefix} 600,9`));
+  const barrier = await barrierAt(api, `${prefix} 600`);
+  const id = await upload(api, numbered(prefix, 700).replace('\n', '\nBAD,Bad,ask\n'));
+  await barrier.reached();
+  expect(await reportOf(api, id)).toMatchObject({ status: 'running', created: 499 });
+  return { id, barrier };
+}
+
+async function expectWhole(id: string, prefix: string) {
+  expect(await ended(api, id)).toMatchObject({
+    status: 'succeeded',
+    products: 700,
+    created: 699,
+    updated: 1,
+    rejectedTotal: 1,
+    rejected: [{ line: 2 }],
+  });
+  expect(await countOf(prefix)).toBe(700);
+}
+
+test('an import waits while WORKERS is off, and survives a wiped Redis', async () => {
+  const id = await upload(api, numbered('Wiped', 3));
+  const client = new Redis(redis.url);
+  await expect.poll(() => client.keys('*:imports:wait')).toHaveLength(1);
+  await client.flushall();
+  client.disconnect();
+  expect(await reportOf(api, id)).toMatchObject({ status: 'queued', progress: 0 });
+
+  worker = await startWorker();
+  expect(await ended(api, id)).toMatchObject({ status: 'succeeded', created: 3 });
+});
+
+test('an import accepted while Redis is down runs when it is back', async () => {
+  await redis.stop();
+  const id = await upload(api, numbered('Down', 3));
+  await redis.start();
+  expect(await ended(api, id)).toMatchObject({ status: 'succeeded', created: 3 });
+});
+
+test('an import whose worker is killed is resumed, with every row counted once', async () => {
+  const { id, barrier } = await halfway('Killed');
+  await worker.kill('SIGKILL');
+  await barrier.lift();
+  worker = await startWorker();
+  await expectWhole(id, 'Killed');
+});
+
+test('on SIGTERM the import in hand finishes, and no other starts', async () => {
+  const { id, barrier } = await halfway('Stopped');
+  const next = await upload(api, numbered('Next', 1));
+  const exited = worker.kill('SIGTERM');
+  await expect.poll(() => worker.logs()).toContain('Stopping');
+  await barrier.lift();
+  expect(await exited).toBe(0);
+  await expectWhole(id, 'Stopped');
+  expect(await reportOf(api, next)).toMatchObject({ status: 'queued' });
+  worker = await startWorker();
+});
+
+test('replicas take imports in turn, so the same file twice makes no duplicates', async () => {
+  await startWorker();
+  const { id, barrier } = await halfway('Twice');
+  const client = new Redis(redis.url);
+  const [completed] = await client.keys('*:imports:completed');
+  const jobsBefore = await client.zcard(completed!);
+  const second = await upload(api, numbered('Twice', 700));
+  // The other replica takes the job and finds the lock held.
+  await expect.poll(() => client.zcard(completed!)).toBeGreaterThan(jobsBefore);
+  client.disconnect();
+  expect(await reportOf(api, second)).toMatchObject({ status: 'queued' });
+
+  await barrier.lift();
+  await expectWhole(id, 'Twice');
+  expect(await ended(api, second)).toMatchObject({ products: 700, created: 0, updated: 0 });
+});
+
+test('a worker that loses its lock cannot import alongside its successor', async () => {
+  const { id, barrier } = await halfway('Fenced');
+  await api.sql(`SELECT pg_terminate_backend(pid) FROM ${LOCKS}`);
+  await expect.poll(() => rowCount(api, LOCKS)).toBe(0);
+  // The successor starts from the batch that the first worker has yet to commit.
+  await expect.poll(() => rowCount(api, LOCKS)).toBe(1);
+  await barrier.lift();
+  await expectWhole(id, 'Fenced');
+});
+
+test('an import that always breaks off fails, and lets the next one run', async () => {
+  await api.sql(`ALTER TABLE products ADD CONSTRAINT poison CHECK (title <> 'Poison 1')`);
+  const poisoned = await upload(api, numbered('Poison', 1));
+  const next = await upload(api, numbered('After', 1));
+  // Each upload wakes a worker, which saves waiting for the sweep.
+  await expect
+    .poll(() => upload(api, '').then(() => reportOf(api, poisoned)), { interval: 200 })
+    .toMatchObject({ status: 'failed' });
+  expect(await ended(api, poisoned)).toMatchObject({
+    status: 'failed',
+    error: expect.stringContaining('log'),
+  });
+  expect(await ended(api, next)).toMatchObject({ status: 'succeeded', created: 1 });
+});
