@@ -128,7 +128,7 @@ async function upload(path: string, service: RunningService, options: ImportOpti
   }
 }
 
-type Call = RequestInit & { headers?: Record<string, string> };
+type Call = Omit<RequestInit, 'headers'> & { headers?: Record<string, string> };
 
 async function call<Answer>(service: RunningService, suffix: string, init: Call = {}): Promise<Answer> {
   const response = await fetch(new URL(`/v1/admin/imports${suffix}`, service.url), {
