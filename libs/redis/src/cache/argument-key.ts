@@ -44,7 +44,7 @@ function describeObject(value: object, method: string, depth: number): string {
   if (types.isUint8Array(value)) return `${value.constructor.name}<${Buffer.from(value).toString('base64')}>`;
   if (value instanceof EventEmitter) throw unsafe(method, 'a request, a response or a stream');
   if (hidesState(value) || Object.getOwnPropertySymbols(value).length > 0) {
-    throw unsafe(method, `a ${value.constructor.name} with state outside its public fields`);
+    throw unsafe(method, `an instance of ${value.constructor.name} with state outside its public fields`);
   }
   if (types.isDate(value)) return `Date<${value.getTime()}>`;
   if (types.isRegExp(value)) return `RegExp<${describe(String(value), method, depth)}>`;

@@ -48,7 +48,8 @@ export function instancesIn(value: unknown, key: string): object[] {
     const prototype = Object.getPrototypeOf(item) as object | null;
     if (types.isProxy(item)) refuse('a Proxy');
     if (!CLONED_PROTOTYPES.has(prototype)) {
-      if (hidesState(item)) refuse(`a ${item.constructor.name}, whose state is not in public fields`);
+      if (hidesState(item))
+        refuse(`an instance of ${item.constructor.name}, whose state is not in public fields`);
       instances.push(item);
     }
     if (types.isMap(item) || types.isSet(item)) {

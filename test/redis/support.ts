@@ -1,0 +1,73 @@
+import { Module, type ModuleMetadata } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { ExpressAdapter } from '@nestjs/platform-express';
+import { FastifyAdapter } from '@nestjs/platform-fastify';
+import { CacheService, RedisModule, RedisService, type RedisModuleOptions } from '@hotshelf/redis';
+import { Redis } from 'ioredis';
+import { onTestFinished, vi } from 'vitest';
+import { sharedRedisUrl, uniqueNamespace } from '../support/redis.js';
+
+/** Options for replicas that share a namespace of their own. */
+export const deployment = (options: Partial<RedisModuleOptions> = {}) => ({
+  url: sharedRedisUrl(),
+  namespace: uniqueNamespace(),
+  ...options,
+});
+
+function rootModule(options: RedisModuleOptions, metadata: ModuleMetadata) {
+  @Module({ ...metadata, imports: [...(metadata.imports ?? []), RedisModule.forRoot(options)] })
+  class AppModule {}
+  return AppModule;
+}
+
+const quiet = { logger: false, abortOnError: false } as const;
+
+/** An application without HTTP, closed when the test ends. */
+export async function startReplica(
+  options: RedisModuleOptions = deployment(),
+  metadata: ModuleMetadata = {},
+) {
+  const app = await NestFactory.createApplicationContext(rootModule(options, metadata), quiet);
+  onTestFinished(() => app.close());
+  return { app, cache: app.get(CacheService), redis: app.get(RedisService) };
+}
+
+export const SERVERS = ['fastify', 'express'] as const;
+
+/** An application that listens on loopback, closed when the test ends. */
+export async function startHttp(
+  server: (typeof SERVERS)[number],
+  options: RedisModuleOptions,
+  metadata: ModuleMetadata,
+  { trustProxy = false } = {},
+) {
+  const adapter = server === 'fastify' ? new FastifyAdapter({ trustProxy }) : new ExpressAdapter();
+  if (adapter instanceof ExpressAdapter) adapter.set('trust proxy', trustProxy);
+  const app = await NestFactory.create(rootModule(options, metadata), adapter, {
+    ...quiet,
+    forceCloseConnections: true,
+  });
+  onTestFinished(() => app.close());
+  await app.listen(0, '127.0.0.1');
+  const url = await app.getUrl();
+  return { app, url, fetch: (path: string, init?: RequestInit) => fetch(url + path, init) };
+}
+
+/** A plain connection, for looking at Redis from outside. */
+export function inspect(url = sharedRedisUrl()) {
+  const client = new Redis(url).on('error', () => {});
+  onTestFinished(() => client.disconnect());
+  return client;
+}
+
+/** A point where code under test waits until the test lets it pass. */
+export function barrier() {
+  let arrive!: () => void;
+  let open!: () => void;
+  const reached = new Promise<void>((resolve) => (arrive = resolve));
+  const opened = new Promise<void>((resolve) => (open = resolve));
+  return { reached, open, wait: () => (arrive(), opened) };
+}
+
+export const eventually = <T>(check: () => T | Promise<T>) =>
+  vi.waitFor(check, { timeout: 15_000, interval: 10 });
