@@ -38,12 +38,14 @@ it('behaves like a map with tags, on any replica', async () => {
       const { cache } = replicas[replica]!;
       if (action === 'key') {
         model.delete(key);
-        return void (await cache.invalidate({ keys: [key] }));
+        await cache.invalidate({ keys: [key] });
+        return;
       }
       if (action === 'tag') {
         const tag = tagsOf(key)[replica % 2]!;
         for (const held of model.keys()) if (tagsOf(held).includes(tag)) model.delete(held);
-        return void (await cache.invalidate({ tags: [tag] }));
+        await cache.invalidate({ tags: [tag] });
+        return;
       }
       if (!model.has(key)) model.set(key, ++version);
       const fresh = version++;

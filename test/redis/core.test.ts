@@ -137,11 +137,11 @@ describe('a connection', () => {
   it('gives up on a frozen server, then fails at once until it answers again', async () => {
     const server = await startRedis();
     const { redis } = await startReplica(deployment({ url: server.url }));
-    server.freeze();
+    await server.freeze();
     await expect(redis.state.ping()).rejects.toThrow('no reply in 500 ms');
     const nextTurn = new Promise((resolve) => setImmediate(resolve, 'waited'));
     await expect(Promise.race([redis.state.ping(), nextTurn])).rejects.toMatchObject(unavailable);
-    server.thaw();
+    await server.thaw();
     await eventually(() => expect(redis.state.isUp).toBe(true));
   });
 

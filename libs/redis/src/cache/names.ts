@@ -41,5 +41,5 @@ export function scopedInvalidation(prefix: string, { keys, tags }: InvalidationT
 
 /** Whether a value loaded under `held` tags is invalidated by each of the `wanted` ones. */
 export function coversTags(held: readonly string[], wanted: readonly string[]): boolean {
-  return wanted.length === 0 || wanted.every((tag) => held.includes(tag));
+  return wanted.every((tag) => held.includes(tag));
 }
