@@ -12,10 +12,10 @@ const LOCKS = `pg_locks WHERE locktype = 'advisory' AND database = (SELECT oid F
 let worker: Service;
 
 /** Starts an import of 700 products and one bad row, and holds it after its first batch. */
-async function halfway(prefix: string) {
+async function halfway(prefix: string, moreRows = '') {
   await imported(api, csv('sku,title,price', `${prefix}-600,${prefix} 600,9`));
   const barrier = await barrierAt(api, `${prefix} 600`);
-  const id = await upload(api, numbered(prefix, 700).replace('\n', '\nBAD,Bad,ask\n'));
+  const id = await upload(api, numbered(prefix, 700).replace('\n', '\nBAD,Bad,ask\n') + moreRows);
   await barrier.reached();
   expect(await reportOf(api, id)).toMatchObject({ status: 'running', created: 499 });
   return { id, barrier };
@@ -90,13 +90,14 @@ test('replicas take imports in turn, so the same file twice makes no duplicates'
 });
 
 test('a worker that loses its lock cannot import alongside its successor', async () => {
-  const { id, barrier } = await halfway('Fenced');
-  await api.sql(`SELECT pg_terminate_backend(pid) FROM ${LOCKS}`);
-  await expect.poll(() => rowCount(api, LOCKS)).toBe(0);
-  // The successor starts from the batch that the first worker has yet to commit.
+  const { id, barrier } = await halfway('Fenced', ',Bad,ask\n'.repeat(1000));
+  await api.sql(`SELECT pg_terminate_backend(pid, 5000) FROM ${LOCKS}`);
+  // With the successor holding the lock, both workers go for the batches that remain.
   await expect.poll(() => rowCount(api, LOCKS)).toBe(1);
   await barrier.lift();
-  await expectWhole(id, 'Fenced');
+  await ended(api, id);
+  await expect.poll(() => rowCount(api, LOCKS)).toBe(0);
+  expect(await reportOf(api, id)).toMatchObject({ status: 'succeeded', products: 700, rejectedTotal: 1001 });
 });
 
 test('an import that always breaks off fails, and lets the next one run', async () => {
