@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
@@ -11,6 +11,8 @@ const folder = mkdtempSync(join(tmpdir(), 'hotshelf-import-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 vi.stubEnv('INIT_CWD', folder);
 writeFileSync(join(folder, 'wares.csv'), csv('Ware,price', 'Cup,2', 'Pot,\u001B[2Jask'));
+writeFileSync(join(folder, 'huge.csv'), '');
+truncateSync(join(folder, 'huge.csv'), 201 * 1024 * 1024);
 
 async function run(args: string[], adminKey = service.adminKey) {
   const lines: string[] = [];
@@ -39,6 +41,7 @@ test.each([
   [[], 2, 'Usage'],
   [['wares.csv', '--map', 'title'], 2, 'field=Column'],
   [['gone.csv'], 1, 'no such file'],
+  [['huge.csv'], 1, '413'],
   [['.'], 1, 'is a folder'],
   [['wares.csv'], 1, 'map.title'],
 ])('the arguments %j exit with %i and say "%s"', async (args, code, message) => {
