@@ -4,8 +4,10 @@ import { ExpressAdapter } from '@nestjs/platform-express';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { CacheService, RedisModule, RedisService, type RedisModuleOptions } from '@hotshelf/redis';
 import { Redis } from 'ioredis';
+import { mkdirSync, rmSync } from 'node:fs';
 import { onTestFinished, vi } from 'vitest';
 import { sharedRedisUrl, uniqueNamespace } from '../support/redis.js';
+import { scratchPath } from '../support/scratch.js';
 
 /** Options for replicas that share a namespace of their own. */
 export const deployment = (options: Partial<RedisModuleOptions> = {}) => ({
@@ -71,3 +73,11 @@ export function barrier() {
 
 export const eventually = <T>(check: () => T | Promise<T>) =>
   vi.waitFor(check, { timeout: 15_000, interval: 10 });
+
+/** An empty folder, deleted when the test ends. */
+export function scratchFolder() {
+  const folder = scratchPath();
+  mkdirSync(folder);
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}

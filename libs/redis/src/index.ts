@@ -8,6 +8,9 @@ export { keyPart, Keyspace } from './core/keys.js';
 export { RedisService } from './core/redis.service.js';
 export { script, type Script } from './core/script.js';
 
+export type { BloomFilter, BloomFilterOptions } from './bloom-filter/bloom-filter.js';
+export { BloomFilterService } from './bloom-filter/bloom-filter.service.js';
+
 export { CACHE_CHANNEL, type CacheEvent } from './cache/cache-events.js';
 export { CacheService } from './cache/cache.service.js';
 export type {

@@ -1,4 +1,5 @@
 import { ConfigurableModuleBuilder, Global, Module } from '@nestjs/common';
+import { BloomFilterService } from './bloom-filter/bloom-filter.service.js';
 import { CacheBinder } from './cache/cache-binder.js';
 import { CacheService } from './cache/cache.service.js';
 import type { CacheModuleOptions } from './cache/cache.types.js';
@@ -15,6 +16,8 @@ export interface RedisModuleOptions extends ConnectionOptions {
 const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN: OPTIONS } =
   new ConfigurableModuleBuilder<RedisModuleOptions>().setClassMethodName('forRoot').build();
 
+const SERVICES = [BloomFilterService, CacheService, RateLimitService];
+
 /** Import it once, with `forRoot` or `forRootAsync`. Every decorator and service then works everywhere. */
 @Global()
 @Module({
@@ -30,10 +33,9 @@ const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN: OPTIONS } =
       useFactory: (redis: RedisService, { cache }: RedisModuleOptions) => TieredCache.start(redis, cache),
     },
     { provide: BINDER, useClass: CacheBinder },
-    CacheService,
-    RateLimitService,
+    ...SERVICES,
     RateLimitGuard,
   ],
-  exports: [RedisService, BINDER, CacheService, RateLimitService],
+  exports: [RedisService, BINDER, ...SERVICES],
 })
 export class RedisModule extends ConfigurableModuleClass {}

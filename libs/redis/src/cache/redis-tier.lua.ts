@@ -24,7 +24,7 @@ export const keepTag = script({ tag: 'key', fresh: 'string', ttlMs: 'string' }).
 `);
 
 /** Deletes the tag that every entry has, unless these server processes are the ones noted before. */
-export const dropIfServersChanged = script({ everything: 'key', note: 'key', runIds: 'string' })
+export const dropIfServersChanged = script({ everything: 'key', note: 'key', incarnation: 'string' })
   .returning<null>(`
-  if redis.call('SET', note, runIds, 'GET') ~= runIds then redis.call('DEL', everything) end
+  if redis.call('SET', note, incarnation, 'GET') ~= incarnation then redis.call('DEL', everything) end
 `);

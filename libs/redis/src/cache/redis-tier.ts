@@ -119,9 +119,9 @@ export class RedisTier {
 
   /** A server that restarted or took over may have gone back in time, to before an invalidation. */
   async dropIfRestarted(): Promise<void> {
-    const runIds = (await this.#redis.runIds()).join();
+    const incarnation = await this.#redis.incarnation();
     const note = this.#own.grouped('all', 'servers');
-    await this.#redis.run(dropIfServersChanged, { everything: this.#everything, note, runIds });
+    await this.#redis.run(dropIfServersChanged, { everything: this.#everything, note, incarnation });
   }
 
   #end(lease: LoadLease, { refreshAt, expiresAt, payload }: typeof NO_VALUE): Promise<boolean> {

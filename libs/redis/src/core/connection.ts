@@ -30,6 +30,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   readonly #scripts = new Map<object, Batcher<unknown, unknown[]>>();
   readonly #reads = new Batcher<readonly string[], Values>((keys) => this.#mget(keys));
   #state: 'connecting' | 'up' | 'down' | 'closed' = 'connecting';
+  #incarnation: string | undefined;
   #outage = new HotshelfError('REDIS_UNAVAILABLE', 'Redis is not connected yet.');
 
   constructor(role: string, address: RedisAddress, timeoutMs: number) {
@@ -102,10 +103,16 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
     await this.call((client) => Promise.all([...bySlot.values()].map((group) => client.unlink(group))));
   }
 
-  /** Names each master's process. After a restart or a failover, Redis may have gone back in time. */
-  async runIds(): Promise<string[]> {
-    const reports = await this.callMasters((master) => master.info('server'));
-    return reports.map((report) => /^run_id:(\w+)/m.exec(report)?.[1] ?? '').sort();
+  /** Changes with a restart or a failover, after which Redis may have gone back in time. */
+  async incarnation(): Promise<string> {
+    if (this.#incarnation === undefined) {
+      const reports = await this.callMasters((master) => master.info('server'));
+      this.#incarnation = reports
+        .map((report) => /^run_id:(\w+)/m.exec(report)?.[1] ?? '')
+        .sort()
+        .join();
+    }
+    return this.#incarnation;
   }
 
   /** Keys with the same result may be used by one script. Always 0 outside a Cluster. */
@@ -200,6 +207,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
     if (this.#state === 'down' || this.#state === 'closed') return;
     const reason = cause.message || (cause as NodeJS.ErrnoException).code;
     this.#state = 'down';
+    this.#incarnation = undefined;
     this.#outage = new HotshelfError('REDIS_UNAVAILABLE', `Redis is unavailable: ${reason}.`);
     this.#logger.warn(this.#outage.message);
     this.emit('down');
