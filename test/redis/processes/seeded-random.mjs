@@ -1,0 +1,5 @@
+/** Numbers from 0 up to 1, the same for the same seed (the Lehmer generator). */
+export function seededRandom(seed) {
+  let state = seed * 7919;
+  return () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
+}
