@@ -1,0 +1,25 @@
+/** A library, set up and ready to be timed. */
+export interface Subject {
+  /** One operation. `index` counts up from 0 across all callers and rounds. */
+  operate(index: number): Promise<unknown>;
+  /** Throws unless the operations so far did what the comparison says they do. */
+  verify(operations: number): void | Promise<void>;
+}
+
+export type Contender = (redisUrl: string) => Promise<Subject>;
+
+/** One workload. Contenders whose names start with "Hotshelf" are compared with the fastest of the rest. */
+export interface Comparison {
+  title: string;
+  callers: number;
+  /** The ratio to reach. */
+  target: number;
+  contenders: Record<string, Contender>;
+}
+
+/** What each part of the benchmark exports. */
+export interface Suite {
+  comparisons: Comparison[];
+  /** Prints what is observed rather than timed. */
+  observe?(redisUrl: string): Promise<void>;
+}
