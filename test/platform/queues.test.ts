@@ -20,7 +20,11 @@ async function startQueue(env: Record<string, string>, work = async (_database: 
     { imports: [BullModule.registerQueue({ name: 'mail' })], providers: [MailProcessor] },
     env,
   );
-  return { ...started, queue: started.app.get<Queue>(getQueueToken('mail')) };
+  return {
+    ...started,
+    queue: started.app.get<Queue>(getQueueToken('mail')),
+    processor: started.app.get(MailProcessor),
+  };
 }
 
 test('WORKERS=off leaves a job for a replica that has workers', async () => {
@@ -74,3 +78,14 @@ test.for(['stop', 'freeze'] as const)(
     await expect(close()).resolves.toBeUndefined();
   },
 );
+
+test("a worker may wait for a job longer than a queue's command deadline", async () => {
+  const ran = barrier();
+  const { processor, queue } = await startQueue({}, async () => ran.open());
+  const errors: Error[] = [];
+  processor.worker.on('error', (error) => errors.push(error));
+  await expect.poll(() => queue.getWorkersCount()).toBe(1);
+  await queue.add('welcome', {}, { delay: 2500 });
+  await ran.opened;
+  expect(errors).toEqual([]);
+});

@@ -30,7 +30,11 @@ export class PatientWorker extends Worker {
   private closingInTime?: Promise<void>;
 
   constructor(name: string, processor: Processor, options: WorkerOptions) {
-    super(name, processor, options);
+    // Nest hands a worker its queue's connection options, whose deadline would cut short every wait for a job.
+    super(name, processor, {
+      ...options,
+      connection: { ...options.connection, enableOfflineQueue: true, commandTimeout: undefined },
+    });
     this.on('error', errorLog(`Worker ${name}`));
   }
 
