@@ -116,11 +116,50 @@ test('an exhausted pool gives 503 with Retry-After, and recovers', async () => {
   expect((await small.request('GET', '/v1/one')).status).toBe(200);
 });
 
-test('a lost Postgres connection gives 503, and the next request works', async () => {
+async function behindProxy(env = {}) {
   const url = new URL(app.env.DATABASE_URL);
   const proxy = await startProxy({ port: Number(url.port) });
   url.port = String(proxy.port);
-  const cutOff = await startApp({ controllers }, { DATABASE_URL: url.href });
+  return { proxy, cutOff: await startApp({ controllers }, { ...env, DATABASE_URL: url.href }) };
+}
+
+test('a Postgres that falls silent gives 503, and its connections are not used again', async () => {
+  const { proxy, cutOff } = await behindProxy({
+    DATABASE_STATEMENT_TIMEOUT_MS: '500',
+    DATABASE_POOL_SIZE: '2',
+  });
+  const pool = cutOff.app.get(Database);
+  // Opens both connections, and shows that a lifted timeout ends with its transaction.
+  await Promise.all(
+    [1, 2].map(() => pool.transaction((manager) => manager.query('SET LOCAL statement_timeout = 0'))),
+  );
+  const both = () =>
+    Promise.all([
+      cutOff.request('GET', '/v1/one'),
+      cutOff.request('POST', '/v1/payments', { body: { amount: 4 } }),
+    ]);
+
+  const silence = proxy.drop();
+  expect((await both()).map(({ body }) => body.code)).toEqual([
+    'database_unavailable',
+    'database_unavailable',
+  ]);
+  silence.release();
+  expect(countStatuses(await both())).toEqual({ 200: 1, 201: 1 });
+  expect(await paymentsOf(4)).toHaveLength(1);
+});
+
+test('a transaction that lifts the statement timeout may outlast the deadline', async () => {
+  const hasty = await startApp({}, { ...app.env, DATABASE_STATEMENT_TIMEOUT_MS: '100' });
+  const rows = await hasty.app.get(Database).transaction(async (manager) => {
+    await manager.query('SET LOCAL statement_timeout = 0');
+    return manager.query('SELECT 1 AS done FROM pg_sleep(2.3)');
+  });
+  expect(rows).toEqual([{ done: 1 }]);
+});
+
+test('a lost Postgres connection gives 503, and the next request works', async () => {
+  const { proxy, cutOff } = await behindProxy();
   const held = proxy.hold();
   const reply = cutOff.request('POST', '/v1/payments', { body: { amount: 3 } });
   await held.hit;

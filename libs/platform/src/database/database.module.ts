@@ -5,6 +5,7 @@ import { DataSource, type DataSourceOptions } from 'typeorm';
 import { Settings } from '../config/settings.js';
 import { isDatabaseUnavailable } from './database-errors.js';
 import { Database } from './database.js';
+import { DeadlineClient } from './deadline-client.js';
 import { Idempotency } from './idempotency.js';
 import { loadMigrations, migrate } from './migrate.js';
 
@@ -31,7 +32,12 @@ async function connectionOptions(settings: Settings, migrations: URL): Promise<T
     url: settings.databaseUrl,
     poolSize: settings.databasePoolSize,
     connectTimeoutMS: CONNECT_TIMEOUT_MS,
-    extra: { types, keepAlive: true, statement_timeout: settings.databaseStatementTimeoutMs },
+    extra: {
+      Client: DeadlineClient,
+      types,
+      keepAlive: true,
+      statement_timeout: settings.databaseStatementTimeoutMs,
+    },
     autoLoadEntities: true,
     // Only migrations change the schema.
     synchronize: false,
