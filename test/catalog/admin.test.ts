@@ -241,3 +241,9 @@ describe('stock', () => {
     expect((await changeStock(service, randomUUID(), 1)).status).toBe(404);
   });
 });
+
+test('the OpenAPI document lists the ways in which an edit is refused', async () => {
+  const { paths } = (await service.request('GET', '/openapi.json')).body;
+  const statuses = Object.keys(paths['/v1/admin/products/{id}'].patch.responses);
+  expect(statuses).toEqual(['200', '401', '404', '409', '412', '429', 'default']);
+});

@@ -195,3 +195,27 @@ test('warm and cold products are served while Redis is down', async () => {
   expect((await get(`products/${warm.handle}`)).body.title).toBe('Warmer');
   expect(await titles(service, 'limit=2')).toEqual(['Cold', 'Warmer']);
 });
+
+describe('input as it really comes', () => {
+  test("a form's blank fields and a link's tracking tags change no list", async () => {
+    await create(service, {});
+    const { body } = await get('products');
+    for (const blank of ['', '+']) {
+      const names = ['limit', 'cursor', 'sort', 'q', 'vendor', 'tag', 'category', 'minPrice', 'available'];
+      const query = names.map((name) => `${name}=${blank}`).join('&');
+      expect((await get(`products?${query}&utm_source=mail`)).body).toEqual(body);
+    }
+  });
+
+  test('a limit out of range is told the range', async () => {
+    expect((await get('products?limit=101')).body.detail).toBe('limit: Must be a whole number from 1 to 100');
+  });
+
+  test('an image named with a combining accent, as macOS writes it, keeps its URL', async () => {
+    const url = 'https://shop.example/cafe\u0301.jpg';
+    const descriptionHtml = `<img src="${url}" />`;
+    const fields = { descriptionHtml, images: [{ url }], variants: [{ price: 1, image: url }] };
+    const { id } = await create(service, fields);
+    expect((await get(`products/${id}`)).body).toMatchObject(fields);
+  });
+});

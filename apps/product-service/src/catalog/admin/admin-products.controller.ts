@@ -1,5 +1,17 @@
-import { AdminOnly, Returns } from '@hotshelf/platform';
-import { Body, Controller, Delete, Get, HttpCode, Param, Patch, Post, Query, Res } from '@nestjs/common';
+import { AdminOnly, Refuses, Returns } from '@hotshelf/platform';
+import {
+  applyDecorators,
+  Body,
+  Controller,
+  Delete,
+  Get,
+  HttpCode,
+  Param,
+  Patch,
+  Post,
+  Query,
+  Res,
+} from '@nestjs/common';
 import { ApiHeader } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { type Paging, pagingSchema } from '../listing/listing.schemas.js';
@@ -10,11 +22,14 @@ import { ShopService } from '../shop/shop.service.js';
 import { AdminProductsService, etagOf } from './admin-products.service.js';
 import { type AdminPage, adminPageSchema, type ProductPatch, productPatchSchema } from './admin.schemas.js';
 
-const IF_MATCH = {
-  name: 'If-Match',
-  required: false,
-  description: 'The ETag last read; 412 if it is out of date',
-};
+/** Documents a route that names one stored product. */
+const OneProduct = (): MethodDecorator =>
+  applyDecorators(
+    ApiHeader({ name: 'If-Match', required: false, description: 'The ETag last read' }),
+    Refuses(404, 'No product has this id'),
+    Refuses(412, 'The product has changed since the ETag in If-Match'),
+  );
+const HANDLE_TAKEN = 'Another product has this handle';
 
 @AdminOnly()
 @Controller('admin/products')
@@ -31,6 +46,7 @@ export class AdminProductsController {
   }
 
   @Post()
+  @Refuses(409, HANDLE_TAKEN)
   @Returns(adminProductSchema, 201)
   async create(
     @Body({ schema: productDraftSchema }) draft: ProductDraft,
@@ -40,7 +56,7 @@ export class AdminProductsController {
   }
 
   @Get(':id')
-  @ApiHeader(IF_MATCH)
+  @OneProduct()
   @Returns(adminProductSchema)
   async get(
     @Param('id', { schema: idSchema }) id: string,
@@ -50,7 +66,8 @@ export class AdminProductsController {
   }
 
   @Patch(':id')
-  @ApiHeader(IF_MATCH)
+  @Refuses(409, HANDLE_TAKEN)
+  @OneProduct()
   @Returns(adminProductSchema)
   async update(
     @Param('id', { schema: idSchema }) id: string,
@@ -61,7 +78,7 @@ export class AdminProductsController {
   }
 
   @Delete(':id')
-  @ApiHeader(IF_MATCH)
+  @OneProduct()
   @HttpCode(204)
   remove(
     @Param('id', { schema: idSchema }) id: string,

@@ -13,6 +13,7 @@ export class StockController {
   @Post(':id/stock')
   @HttpCode(200)
   @Returns(adminVariantSchema)
+  @Refuses(404, 'No variant has this id')
   @Refuses(409, 'Stock would fall below zero, and the variant allows no backorders')
   change(
     @Param('id', { schema: idSchema }) id: string,

@@ -3,19 +3,24 @@ import { idSchema, PRODUCT_LIMITS, textSchema } from '../products/product-input.
 import { cardSchema } from '../products/product-output.schemas.js';
 import { SORTS } from './cursor.js';
 
+const DEFAULT_LIMIT = 20;
 const MAX_REPEATS = 100;
 const MAX_QUERY_LENGTH = 1000;
 
 /** A form sends its blank fields too; they mean "not given". */
+function isBlank(value: unknown): boolean {
+  return typeof value === 'string' && value.trim() === '';
+}
+
 function optional<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> {
-  return z.preprocess((value) => (value === '' ? undefined : value), schema.optional()).optional();
+  return z.preprocess((value) => (isBlank(value) ? undefined : value), schema.optional()).optional();
 }
 
 /** A parameter that may be repeated. Its values are never split on commas. */
 function repeated<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T[] | undefined>> {
   return z
     .preprocess((value) => {
-      const values = [...new Set([value].flat())].filter((each) => each !== '');
+      const values = [...new Set([value].flat())].filter((each) => !isBlank(each));
       return values.length > 0 ? values : undefined;
     }, z.array(schema).max(MAX_REPEATS).optional())
     .optional();
@@ -25,7 +30,7 @@ function repeated<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T[] | undefi
 function wholeNumber(min: number, max: number): z.ZodType<number> {
   return z.preprocess(
     (value) => (typeof value === 'string' && /^-?\d+$/.test(value) ? Number(value) : value),
-    z.int('Must be a whole number').min(min).max(max),
+    z.int(`Must be a whole number from ${min} to ${max}`).min(min).max(max),
   );
 }
 
@@ -46,7 +51,9 @@ export const filterSchema = z.object({
 });
 
 export const pagingSchema = z.object({
-  limit: wholeNumber(1, 100).default(20),
+  limit: z
+    .preprocess((value) => (isBlank(value) ? DEFAULT_LIMIT : value), wholeNumber(1, 100))
+    .default(DEFAULT_LIMIT),
   cursor: optional(z.string().max(2000)),
 });
 

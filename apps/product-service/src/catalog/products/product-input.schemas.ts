@@ -34,6 +34,11 @@ export function textSchema(maxLength: number): z.ZodString {
   return storableTextSchema.trim().normalize('NFC').max(maxLength, { abort: true });
 }
 
+/** For URLs and HTML that holds them: in another Unicode form, a file name is another file's. */
+function verbatimSchema(maxLength: number): z.ZodString {
+  return storableTextSchema.trim().max(maxLength, { abort: true });
+}
+
 export const idSchema = z.guid().toLowerCase();
 export const priceSchema = z.int().min(0).max(PRODUCT_LIMITS.price);
 export const stockSchema = z.int().min(-PRODUCT_LIMITS.stock).max(PRODUCT_LIMITS.stock);
@@ -42,7 +47,7 @@ const name = textSchema(PRODUCT_LIMITS.nameLength).min(1);
 const optionalName = textSchema(PRODUCT_LIMITS.nameLength).nullable();
 const optionValue = textSchema(PRODUCT_LIMITS.titleLength).min(1);
 
-const imageUrl = textSchema(PRODUCT_LIMITS.urlLength)
+const imageUrl = verbatimSchema(PRODUCT_LIMITS.urlLength)
   .min(1)
   .regex(/^(https?:|[^:/?#]*([/?#]|$))/i, 'Must be an http(s) URL or a path');
 
@@ -61,7 +66,7 @@ const category = textSchema(PRODUCT_LIMITS.categoryLength).refine((text) => {
   return depth >= 1 && depth <= PRODUCT_LIMITS.categoryDepth;
 }, `Must be 1 to ${PRODUCT_LIMITS.categoryDepth} names, such as "Outerwear > Jackets"`);
 
-const description = textSchema(PRODUCT_LIMITS.descriptionLength).transform((html, context) => {
+const description = verbatimSchema(PRODUCT_LIMITS.descriptionLength).transform((html, context) => {
   try {
     return sanitizeDescription(html).trim();
   } catch (error) {

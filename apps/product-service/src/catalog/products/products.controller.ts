@@ -1,4 +1,4 @@
-import { Problem, Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import { Problem, Refuses, Returns, sendPublic, Storefront } from '@hotshelf/platform';
 import { Controller, Get, Param, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { addressSchema } from './product-input.schemas.js';
@@ -12,6 +12,7 @@ export class ProductsController {
 
   @Get(':handle')
   @Returns(productSchema)
+  @Refuses(404, 'The storefront has no product with this handle or id')
   async get(
     @Param('handle', { schema: addressSchema }) handleOrId: string,
     @Req() request: FastifyRequest,
