@@ -22,6 +22,7 @@ export class DeadlineClient extends pg.Client {
   }
 
   /** TypeORM uses only this form of the driver's many. */
+  // oxlint-disable-next-line typescript/no-explicit-any -- nothing narrower fits all of the overloads
   override query(sql: any, values?: any): any {
     const deadline = this.isLifted ? undefined : setTimeout(() => this.giveUp(), this.deadlineMs);
     this.isLifted ||= LIFTS_TIMEOUT.test(sql);
