@@ -211,6 +211,19 @@ describe('input as it really comes', () => {
     expect((await get('products?limit=101')).body.detail).toBe('limit: Must be a whole number from 1 to 100');
   });
 
+  test('categories that differ by a closing sign stay apart', async () => {
+    const slugs = {
+      S24: 's24',
+      'S24+': 's24-plus',
+      'C++': 'c-plus-plus',
+      'C#': 'c-sharp',
+      'Bed+Bath': 'bed-bath',
+    };
+    for (const name of Object.keys(slugs)) await create(service, { title: name, categories: [name] });
+    for (const [name, slug] of Object.entries(slugs))
+      expect(await titles(service, `category=${slug}`)).toEqual([name]);
+  });
+
   test('an image named with a combining accent, as macOS writes it, keeps its URL', async () => {
     const url = 'https://shop.example/cafe\u0301.jpg';
     const descriptionHtml = `<img src="${url}" />`;

@@ -31,5 +31,12 @@ export function categoryPath(category: string): string[] {
 
 /** `['Outerwear', 'Jackets']` becomes "outerwear/jackets". A name made only of symbols stands for itself. */
 export function categorySlug(path: string[]): string {
-  return path.map((name) => slugify(name) || name.replaceAll('/', '-')).join('/');
+  return path.map((name) => slugify(spellSigns(name)) || name.replaceAll('/', '-')).join('/');
+}
+
+/** A sign that ends a word is part of the name: "Galaxy S24+" is not "Galaxy S24", nor is "C#" "C++". */
+function spellSigns(name: string): string {
+  return name.replace(/(?<=[\p{L}\p{N}])[+#]+(?![\p{L}\p{N}+#])/gu, (signs) =>
+    signs.replaceAll('+', ' plus').replaceAll('#', ' sharp'),
+  );
 }
