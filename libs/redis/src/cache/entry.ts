@@ -36,21 +36,34 @@ export interface Slot {
   payload: string;
 }
 
+/** Every moment is written with this many digits, so that a reader finds each field without a search. */
+const TIME_LENGTH = 13;
+const NEVER = '0'.repeat(TIME_LENGTH);
+const STAMP_START = TOKEN_LENGTH + 3 * TIME_LENGTH;
+
 export function formatSlot({ token, stamp, leasedUntil, refreshAt, expiresAt, payload }: Slot): string {
-  return `${token}${stamp} ${leasedUntil} ${refreshAt} ${expiresAt}\n${payload}`;
+  return `${token}${leasedUntil || NEVER}${refreshAt || NEVER}${expiresAt || NEVER}${stamp}\n${payload}`;
 }
 
-export function parseSlot(text: string): Slot {
-  const headerEnd = text.indexOf('\n');
-  const [stamp = '', leasedUntil, refreshAt, expiresAt] = text.slice(TOKEN_LENGTH, headerEnd).split(' ');
+/** Undefined unless the slot has this stamp: otherwise one of its tags has been invalidated. */
+export function parseSlot(text: string, token: string, stamp: string): Slot | undefined {
+  const stampEnd = STAMP_START + stamp.length;
+  if (text[stampEnd] !== '\n' || text.slice(STAMP_START, stampEnd) !== stamp) return undefined;
   return {
-    token: text.slice(0, TOKEN_LENGTH),
+    token,
     stamp,
-    leasedUntil: Number(leasedUntil),
-    refreshAt: Number(refreshAt),
-    expiresAt: Number(expiresAt),
-    payload: text.slice(headerEnd + 1),
+    leasedUntil: timeAt(text, TOKEN_LENGTH),
+    refreshAt: timeAt(text, TOKEN_LENGTH + TIME_LENGTH),
+    expiresAt: timeAt(text, TOKEN_LENGTH + 2 * TIME_LENGTH),
+    payload: text.slice(stampEnd + 1),
   };
+}
+
+function timeAt(text: string, start: number): number {
+  let time = 0;
+  for (let index = start; index < start + TIME_LENGTH; index++)
+    time = time * 10 + (text.charCodeAt(index) - 48);
+  return time;
 }
 
 export function staleMs({ staleFor }: EntryOptions): number {

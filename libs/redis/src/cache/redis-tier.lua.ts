@@ -11,6 +11,7 @@ export const swapEntry = script({
   replacement: 'string',
   ttlMs: 'string',
 }).returning<0 | 1>(`
+  if expected == '' then return redis.call('SET', entry, replacement, 'PX', ttlMs, 'NX') and 1 or 0 end
   if redis.call('GETRANGE', entry, '0', '${TOKEN_LENGTH - 1}') ~= expected then return 0 end
   if replacement == '' then redis.call('UNLINK', entry) else redis.call('SET', entry, replacement, 'PX', ttlMs) end
   return 1

@@ -2,7 +2,7 @@ import type { RedisConnection } from '../core/connection.js';
 import { toMs } from '../core/duration.js';
 import type { Keyspace } from '../core/keys.js';
 import type { RedisService } from '../core/redis.service.js';
-import { uniqueToken } from '../core/token.js';
+import { TOKEN_LENGTH, uniqueToken } from '../core/token.js';
 import type { EntryOptions, Invalidation, Lookup } from './cache.types.js';
 import { formatSlot, longestLifeMs, parseSlot, staleMs, type Entry, type Slot } from './entry.js';
 import { dropIfServersChanged, keepTag, swapEntry } from './redis-tier.lua.js';
@@ -52,13 +52,10 @@ export class RedisTier {
     this.#now = now;
   }
 
-  async read({ key, tags }: Lookup): Promise<Sighting> {
+  read({ key, tags }: Lookup): Promise<Sighting> {
     const keys = [this.#entries.key(key), this.#everything];
     for (const tag of tags.length > 1 ? tags.toSorted() : tags) keys.push(this.#tags.key(tag));
-    const [text, ...tokens] = await this.#redis.get(keys);
-    const stamp = tokens.includes(null) ? undefined : tokens.join('');
-    const slot = text ? parseSlot(text) : undefined;
-    return { keys, token: slot?.token ?? '', stamp, slot: slot?.stamp === stamp ? slot : undefined };
+    return this.#redis.get(keys).then((values) => sightingOf(keys, values));
   }
 
   /** Takes the lease, leaving any value readable. Undefined when the entry changed since it was seen. */
@@ -153,4 +150,15 @@ export class RedisTier {
   #keepTag(tag: string, ttlMs: number): Promise<string> {
     return this.#redis.run(keepTag, { tag, fresh: uniqueToken(), ttlMs: String(ttlMs) });
   }
+}
+
+function sightingOf(keys: string[], values: (string | null)[]): Sighting {
+  const text = values[0];
+  const token = text ? text.slice(0, TOKEN_LENGTH) : '';
+  let stamp = '';
+  for (let index = 1; index < values.length; index++) {
+    if (values[index] === null) return { keys, token, stamp: undefined, slot: undefined };
+    stamp += values[index];
+  }
+  return { keys, token, stamp, slot: text ? parseSlot(text, token, stamp) : undefined };
 }
