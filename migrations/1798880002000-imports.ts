@@ -51,7 +51,7 @@ export class Imports1798880002000 implements MigrationInterface {
       );
       CREATE INDEX import_rejections_by_line ON import_rejections (import_id, line);
 
-      -- How its source last described each imported product. Keys, titles and SKUs are digests.
+      -- How its source last described each imported product. All but source and kind are digests.
       CREATE TABLE import_identities (
         product_id uuid PRIMARY KEY REFERENCES products ON DELETE CASCADE,
         serial bigint GENERATED ALWAYS AS IDENTITY,
@@ -61,6 +61,9 @@ export class Imports1798880002000 implements MigrationInterface {
         former_key text COLLATE "C",
         title text COLLATE "C" NOT NULL,
         sku text COLLATE "C" NOT NULL,
+        handle text COLLATE "C",
+        id text COLLATE "C",
+        url text COLLATE "C",
         UNIQUE (source, key)
       );
     `);

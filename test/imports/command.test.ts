@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
 import { importCommand } from '../../tools/import-command.js';
+import { freePort, LOOPBACK } from '../../tools/servers/ports.js';
 import { startService } from '../support/service.js';
 import { csv, rowCount } from './client.js';
 
@@ -14,20 +15,21 @@ writeFileSync(join(folder, 'wares.csv'), csv('Ware,price', 'Cup,2', 'Pot,\u001B[
 writeFileSync(join(folder, 'huge.csv'), '');
 truncateSync(join(folder, 'huge.csv'), 201 * 1024 * 1024);
 
-async function run(args: string[], adminKey = service.adminKey) {
+async function run(args: string[], adminKey = service.adminKey, url = service.url) {
   const lines: string[] = [];
   for (const stream of ['log', 'error'] as const) {
     vi.spyOn(console, stream).mockImplementation((line: string) => void lines.push(line));
   }
-  const code = await importCommand(args, { url: service.url, adminKey });
+  const code = await importCommand(args, { url, adminKey });
   vi.restoreAllMocks();
   return { code, output: lines.join('\n') };
 }
 
 test('a dry run says that it wrote nothing', async () => {
+  const before = await rowCount(service, 'products');
   const { output } = await run(['wares.csv', '--map', 'title=Ware', '--dry-run']);
   expect(output).toContain('nothing written');
-  expect(await rowCount(service, 'products')).toBe(0);
+  expect(await rowCount(service, 'products')).toBe(before);
 });
 
 test("the command imports a file from the caller's folder, and prints rejected rows harmlessly", async () => {
@@ -50,6 +52,9 @@ test.each([
 
 test('a wrong key, and a service that is not running, are named', async () => {
   expect(await run(['wares.csv'], 'wrong')).toEqual({ code: 1, output: expect.stringContaining('401') });
-  await service.stop();
-  expect(await run(['wares.csv'])).toEqual({ code: 1, output: expect.stringContaining('npm start') });
+  const unused = `http://${LOOPBACK}:${await freePort()}`;
+  expect(await run(['wares.csv'], service.adminKey, unused)).toEqual({
+    code: 1,
+    output: expect.stringContaining('npm start'),
+  });
 });

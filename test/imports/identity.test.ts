@@ -12,6 +12,8 @@ const summary = async () =>
 const SHOPIFY = 'Handle,Title,Option1 Name,Option1 Value,Variant SKU,Variant Price';
 const bySku = (...rows: string[]) => csv('sku,title,price', ...rows);
 const byId = (...rows: string[]) => csv('id,sku,title,price', ...rows);
+const byUrl = (...rows: string[]) => csv('id,url,title,price', ...rows);
+const byHandle = (...rows: string[]) => csv('handle,id,title,price', ...rows);
 
 beforeEach(emptyShop);
 
@@ -47,6 +49,16 @@ test.each([
     [bySku('A,Cup,1', 'A,Pot,2', 'B,Cup,3', 'B,Jug,4'), bySku('B,Cup,5', 'B,Jug,4')],
     ['Cup 1', 'Pot 2', 'Cup 5', 'Jug 4'],
   ],
+  ['an id becomes repeated', [byUrl('1,a,Cup,1'), byUrl('1,b,Cup,2', '1,a,Cup,3')], ['Cup 3', 'Cup 2']],
+  ['an id becomes unique', [byUrl('1,a,Cup,1', '1,b,Cup,2'), byUrl('1,b,Cup,3')], ['Cup 1', 'Cup 3']],
+  ['only its URL stays', [byUrl('1,a,Cup,1'), byUrl(',a,Mug,2')], ['Mug 2']],
+  ['handles are added', [byId('1,,Cup,1'), byHandle('cup,1,Cup,2')], ['Cup 2']],
+  [
+    'a handle becomes repeated',
+    [byHandle('c,1,Cup,1'), byHandle('c,2,Pot,2', 'c,1,Cup,3')],
+    ['Cup 3', 'Pot 2'],
+  ],
+  ['another id has the same URL and title', [byUrl('1,a,Cup,1'), byUrl('2,a,Cup,2')], ['Cup 1', 'Cup 2']],
   ['SKUs are added', [csv('title,price', 'Cup,1'), bySku('A,Cup,2')], ['Cup 2']],
   ['SKUs are left out', [bySku('A,Cup,1'), csv('title,price', 'Cup,2')], ['Cup 2']],
   ['ids are left out, then come back', [byId('1,A,Cup,1'), bySku('A,Cup,2'), byId('1,A,Mug,3')], ['Mug 3']],
@@ -104,9 +116,16 @@ test("without a source, a second supplier's ids cannot overwrite the first one's
 });
 
 test('the same holds for suppliers without SKUs', async () => {
-  await load(byId('1,,Cup,1', '2,,Pot,2'));
+  await load(byId('1,,Cup,1', '2,,Pot,2', '3,,Jug,3'));
+  expect(await load(byId('1,,Tyre,9'))).toMatchObject({
+    rejected: [{ line: 2, reason: expect.stringContaining('source') }],
+  });
+  expect(await load(byId('1,,Tyre,9', '2,,Wheel,8', '3,,Jug,3'))).toMatchObject({
+    updated: 0,
+    rejectedTotal: 2,
+  });
   expect(await load(byId('1,,Tyre,9', '2,,Wheel,8'))).toMatchObject({ products: 0, rejectedTotal: 2 });
-  expect(await summary()).toEqual(['Cup 1', 'Pot 2']);
+  expect(await summary()).toEqual(['Cup 1', 'Pot 2', 'Jug 3']);
 });
 
 test('two sources with one handle keep a product each', async () => {
@@ -164,6 +183,8 @@ test('a rejected row leaves its stored variant alone', async () => {
   const before = await productsOf(service);
   const report = await load(csv(SHOPIFY, 'tee,Tee,Size,S,T-S,1', 'tee,,,M,T-M,ask'));
   expect(report).toMatchObject({ updated: 0, rejectedTotal: 1 });
+  const unreadable = await load(csv(SHOPIFY, 'tee,Tee,Size,S,T-S,1', 'tee,,,M,T-M,2,50'));
+  expect(unreadable).toMatchObject({ updated: 0, rejectedTotal: 1 });
   expect(await productsOf(service)).toEqual(before);
 });
 
@@ -180,5 +201,16 @@ test('a price list without options cannot flatten a product', async () => {
   expect((await productsOf(service))[0].variants).toMatchObject([
     { options: { Size: 'S' }, price: 100 },
     { options: { Size: 'M' }, price: 500 },
+  ]);
+});
+
+test('with no stock column, "in stock" undoes "out of stock" and leaves a count alone', async () => {
+  const header = 'SKU,Name,Regular price,In stock?';
+  await load(csv(`${header},Stock`, 'A,Cup,1,0,', 'B,Pot,1,1,7', 'C,Jug,1,backorder,'));
+  await load(csv(header, 'A,Cup,1,1', 'B,Pot,1,1', 'C,Jug,1,0'));
+  expect(await productsOf(service)).toMatchObject([
+    { available: true, variants: [{ stock: null }] },
+    { available: true, variants: [{ stock: 7 }] },
+    { available: false },
   ]);
 });

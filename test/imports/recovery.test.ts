@@ -1,18 +1,35 @@
 import { Redis } from 'ioredis';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { startRedis } from '../support/redis.js';
 import { startService, type Service } from '../support/service.js';
 import { barrierAt, csv, ended, imported, numbered, reportOf, rowCount, upload } from './client.js';
 
 const redis = await startRedis();
 const api = await startService({ WORKERS: 'off', REDIS_URL: redis.url });
-const startWorker = () => api.replica({ WORKERS: 'on' });
 const countOf = (prefix: string) => rowCount(api, `products WHERE title LIKE '${prefix} %'`);
 const LOCKS = `pg_locks WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
-let worker: Service;
+let sharedWorker: Service | undefined;
+
+/** Starting a process is the slow part, so one worker serves every test until a test ends it. */
+const ensureWorker = async () => (sharedWorker ??= await api.replica({ WORKERS: 'on' }));
+
+function endWorker(signal: NodeJS.Signals) {
+  const exited = sharedWorker?.kill(signal);
+  sharedWorker = undefined;
+  return exited;
+}
+
+/** A second worker, for this test only. */
+async function addRival() {
+  const [rival] = await Promise.all([api.replica({ WORKERS: 'on' }), ensureWorker()]);
+  onTestFinished(async () => {
+    await rival.kill();
+  });
+}
 
 /** Starts an import of 700 products and one bad row, and holds it after its first batch. */
 async function halfway(prefix: string, moreRows = '') {
+  await ensureWorker();
   await imported(api, csv('sku,title,price', `${prefix}-600,${prefix} 600,9`));
   const barrier = await barrierAt(api, `${prefix} 600`);
   const id = await upload(api, numbered(prefix, 700).replace('\n', '\nBAD,Bad,ask\n') + moreRows);
@@ -34,6 +51,7 @@ async function expectWhole(id: string, prefix: string) {
 }
 
 test('an import waits while WORKERS is off, and survives a wiped Redis', async () => {
+  await endWorker('SIGKILL');
   const id = await upload(api, numbered('Wiped', 3));
   const client = new Redis(redis.url);
   await expect.poll(() => client.keys('*:imports:wait')).toHaveLength(1);
@@ -41,11 +59,12 @@ test('an import waits while WORKERS is off, and survives a wiped Redis', async (
   client.disconnect();
   expect(await reportOf(api, id)).toMatchObject({ status: 'queued', progress: 0 });
 
-  worker = await startWorker();
+  await ensureWorker();
   expect(await ended(api, id)).toMatchObject({ status: 'succeeded', created: 3 });
 });
 
 test('an import accepted while Redis is down runs when it is back', async () => {
+  await ensureWorker();
   await redis.stop();
   const id = await upload(api, numbered('Down', 3));
   await redis.start();
@@ -54,26 +73,26 @@ test('an import accepted while Redis is down runs when it is back', async () => 
 
 test('an import whose worker is killed is resumed, with every row counted once', async () => {
   const { id, barrier } = await halfway('Killed');
-  await worker.kill('SIGKILL');
+  await endWorker('SIGKILL');
   await barrier.lift();
-  worker = await startWorker();
+  await ensureWorker();
   await expectWhole(id, 'Killed');
 });
 
 test('on SIGTERM the import in hand finishes, and no other starts', async () => {
   const { id, barrier } = await halfway('Stopped');
   const next = await upload(api, numbered('Next', 1));
-  const exited = worker.kill('SIGTERM');
+  const worker = await ensureWorker();
+  const exited = endWorker('SIGTERM');
   await expect.poll(() => worker.logs()).toContain('Stopping');
   await barrier.lift();
   expect(await exited).toBe(0);
   await expectWhole(id, 'Stopped');
   expect(await reportOf(api, next)).toMatchObject({ status: 'queued' });
-  worker = await startWorker();
 });
 
 test('replicas take imports in turn, so the same file twice makes no duplicates', async () => {
-  await startWorker();
+  await addRival();
   const { id, barrier } = await halfway('Twice');
   const client = new Redis(redis.url);
   const [completed] = await client.keys('*:imports:completed');
@@ -90,6 +109,7 @@ test('replicas take imports in turn, so the same file twice makes no duplicates'
 });
 
 test('a worker that loses its lock cannot import alongside its successor', async () => {
+  await addRival();
   const { id, barrier } = await halfway('Fenced', ',Bad,ask\n'.repeat(1000));
   await api.sql(`SELECT pg_terminate_backend(pid, 5000) FROM ${LOCKS}`);
   // With the successor holding the lock, both workers go for the batches that remain.
@@ -101,6 +121,7 @@ test('a worker that loses its lock cannot import alongside its successor', async
 });
 
 test('an import that always breaks off fails, and lets the next one run', async () => {
+  await ensureWorker();
   await api.sql(`ALTER TABLE products ADD CONSTRAINT poison CHECK (title <> 'Poison 1')`);
   const poisoned = await upload(api, numbered('Poison', 1));
   const next = await upload(api, numbered('After', 1));

@@ -5,6 +5,7 @@ test('a missing column is undefined, and an empty cell is null or empty', () => 
   expect(read(['name,price', 'Cup,3']).products).toEqual([
     {
       line: 2,
+      hasRejectedRows: false,
       identity: { kind: 'title', value: '1:Cup' },
       title: 'Cup',
       variants: [{ options: {}, price: 300 }],
@@ -113,4 +114,22 @@ test('progress is the share of the file that has been read', () => {
 test('a hand-made file with a regular price keeps its drafts, and its price if it has one', () => {
   expect(read(['Product,Regular price,Active', 'Cup,3,no']).statuses).toEqual(['draft']);
   expect(read(['Nombre,Precio normal,Precio', 'Taza,5,3']).prices).toEqual([300]);
+});
+
+test('an array in a wrapper is read like a bare one', () => {
+  const file = [
+    '{"name": "Café", "meta": {"pages": [1]}, "items":',
+    '[{"name":"Cup","price":3},',
+    '{"name":"Jug"}',
+    '], "total": 2}',
+  ];
+  expect(read(file)).toMatchObject({ titles: ['Cup'], rejectedLines: [3] });
+  expect(read('{"brands":[{"name":"Acme"}],"products":[{"name":"Cup","price":3}]}').titles).toEqual(['Cup']);
+  expect(() => read('{"new":[{}],"old":[{}]}')).toThrow('several lists');
+  expect(() => read('{"products":[\n{"name":"Cup","price":3}\n')).toThrow('never closed');
+});
+
+test('a lone product is not taken for a wrapper', () => {
+  expect(read('{"name":"Set","price":5,"parts":[{"name":"Cup","price":3}]}').titles).toEqual(['Set']);
+  expect(() => read('{"name":"Tee","variants":[{"name":"S","price":3}]}')).toThrow('map.price');
 });

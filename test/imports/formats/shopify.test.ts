@@ -21,6 +21,7 @@ test.each([
   expect(rejectedLines).toEqual([]);
   expect(products[0]).toEqual({
     line: 2,
+    hasRejectedRows: false,
     identity: { kind: 'handle', value: 'כובע' },
     handle: 'כובע',
     title: 'Cap',

@@ -37,6 +37,11 @@ export function stockOf({ stock, inStock }: Cells): number | null | undefined {
   throw new RowError(`The stock ${quote(stock)} is not a plain whole number. Write it like 1200.`);
 }
 
+/** Without a stock column, "in stock" leaves a count alone, but must still undo "out of stock". */
+export function isBackInStock({ stock, inStock }: Cells): true | undefined {
+  return (stock === undefined && yesOrNo('in stock', inStock)) || undefined;
+}
+
 /** The distinct items of a list, trimmed. In a list split by commas, `\,` is a comma. */
 export function listOf(text: string | undefined, separator = /(?<!\\),/): string[] | undefined {
   const items = text?.split(separator).map((item) => item.replaceAll('\\,', ',').trim());

@@ -1,4 +1,4 @@
-import { categoryPath, htmlOf, listOf, skuOf, stockOf, textOrNull, yesOrNo } from './cells.js';
+import { categoryPath, htmlOf, isBackInStock, listOf, skuOf, stockOf, textOrNull, yesOrNo } from './cells.js';
 import type { Layout } from './layout.js';
 import { RowError, type Row } from './row.js';
 import { sellingPrice } from './sale.js';
@@ -32,6 +32,8 @@ export const flat: Layout = {
     return {
       title: cells.title!,
       handle: textOrNull(cells.handle),
+      id: cells.id,
+      url: cells.url,
       sku: skuOf(cells),
       descriptionHtml: htmlOf(cells.description),
       vendor: textOrNull(cells.vendor),
@@ -50,6 +52,7 @@ export const flat: Layout = {
       ...sellingPrice(priced, prices, now),
       sku: skuOf(cells),
       stock: stockOf(cells),
+      backInStock: isBackInStock(cells),
       allowBackorder: yesOrNo('backorder', cells.allowBackorder),
     };
   },

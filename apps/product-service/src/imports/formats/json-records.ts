@@ -21,26 +21,28 @@ export function* jsonLines(bytes: Buffer): Generator<JsonRecord> {
 }
 
 /**
- * Where each item of the file's array lies. Items are parsed apart, so a malformed one costs only
+ * Where each item of the array or object at `from` lies. Items are parsed apart, so a malformed one costs only
  * itself, and the array is never in memory whole.
  */
-export function* arrayItems(bytes: Buffer): Generator<JsonRecord> {
+export function* itemsOf(bytes: Buffer, from: Place = { offset: 0, line: 1 }): Generator<JsonRecord> {
   let item: Place | undefined;
-  let line = 1;
+  let { line } = from;
+  let closer: number | undefined;
   let depth = 0;
   let inString = false;
-  for (let at = 0; at < bytes.length; at++) {
+  for (let at = from.offset; at < bytes.length; at++) {
     const byte = bytes[at]!;
     if (byte === LF) line++;
     if (inString) {
       if (byte === BACKSLASH && bytes[at + 1] !== LF) at++;
       // No JSON string spans lines, so a stray quote reaches no further than its own.
       else if (byte === QUOTE || byte === LF) inString = false;
-    } else if (depth === 1 && (byte === COMMA || byte === CLOSE_ARRAY)) {
+    } else if (depth === 1 && (byte === COMMA || byte === closer)) {
       if (item) yield { ...item, end: at };
       item = undefined;
-      if (byte === CLOSE_ARRAY) return checkNothingFollows(bytes.subarray(at + 1), line);
+      if (byte === closer) return checkNothingFollows(bytes.subarray(at + 1), line);
     } else if (byte > SPACE) {
+      closer ??= byte === OPEN_OBJECT ? CLOSE_OBJECT : CLOSE_ARRAY;
       if (depth === 1) item ??= { offset: at, line };
       if (byte === QUOTE) inString = true;
       else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++;
@@ -48,14 +50,14 @@ export function* arrayItems(bytes: Buffer): Generator<JsonRecord> {
     }
   }
   throw new CatalogFileError(
-    `The JSON array is never closed. Check whether the file is cut off, or a quote or bracket is missing from line ${item?.line ?? line} on.`,
+    `The JSON is never closed. Check whether the file is cut off, or a quote or bracket is missing from line ${item?.line ?? line} on.`,
   );
 }
 
 function checkNothingFollows(rest: Buffer, line: number): void {
   if (rest.some((byte) => byte > SPACE)) {
     throw new CatalogFileError(
-      `The JSON array ends on line ${line} but the file goes on. Send one array of products.`,
+      `The JSON ends on line ${line} but the file goes on. Send one array of products.`,
     );
   }
 }

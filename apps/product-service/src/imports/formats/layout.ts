@@ -17,7 +17,7 @@ export interface Layout {
   /** Why a row that found no head cannot be a product itself, if it cannot. */
   orphanReason(row: Row): string | undefined;
   identityKeys(head: Row): IdentityKeys;
-  product(head: Row, rows: Row[]): Omit<ParsedProduct, 'line' | 'identity' | 'variants'>;
+  product(head: Row, rows: Row[]): Omit<ParsedProduct, 'line' | 'identity' | 'variants' | 'hasRejectedRows'>;
   /** The variant that one of a product's rows adds, if any. */
   variant(row: Row, head: Row, pricing: Pricing): ParsedVariant | undefined;
 }

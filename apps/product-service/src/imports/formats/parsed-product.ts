@@ -12,6 +12,8 @@ export interface ParsedVariant {
   sku?: string | null;
   /** Null when stock is not counted. */
   stock?: number | null;
+  /** True when the file has no stock column, but says that the variant can be bought. */
+  backInStock?: boolean;
   allowBackorder?: boolean;
   image?: string | null;
 }
@@ -27,6 +29,11 @@ export interface ParsedProduct {
   /** Where the product's first row starts: 1-based, counted by LF. */
   line: number;
   identity: Identity;
+  /** Its id and URL in the file, unique or not. */
+  id?: string | null;
+  url?: string | null;
+  /** Whether a row that is or may be this product's was rejected, so that `variants` may lack some. */
+  hasRejectedRows: boolean;
   title: string;
   handle?: string | null;
   /** The product's own SKU, which for a WooCommerce parent is none of its variants'. */

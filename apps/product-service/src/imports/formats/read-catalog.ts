@@ -3,7 +3,8 @@ import type { ColumnMap } from './columns.js';
 import { openCsv } from './csv-table.js';
 import { flat } from './flat.js';
 import { Identities } from './identities.js';
-import { arrayItems, jsonLines } from './json-records.js';
+import { itemsOf, jsonLines } from './json-records.js';
+import { wrappedProducts } from './json-wrapper.js';
 import { openJson } from './json-table.js';
 import type { Layout, Pricing } from './layout.js';
 import { CatalogFileError } from './parsed-product.js';
@@ -25,6 +26,8 @@ interface Survey extends Pricing {
   layout: Layout;
   groups: RowGroups;
   identities: Identities;
+  /** A row that cannot be split into cells may be a variant of any product. */
+  mayHaveLostVariants: boolean;
 }
 
 /**
@@ -54,8 +57,9 @@ function openTable(file: Uint8Array, map: ColumnMap): Table {
   const whole = Buffer.from(file.buffer, file.byteOffset, file.length);
   const bytes = whole.subarray(whole.toString('utf8', 0, 3) === '\uFEFF' ? 3 : 0);
   const start = bytes.toString('utf8', 0, 4096);
-  if (/^\s*\[\s*([[\]{"\d]|null|$)/.test(start)) return openJson(bytes, () => arrayItems(bytes), map);
-  if (/^\s*\{/.test(start)) return openJson(bytes, () => jsonLines(bytes), map);
+  if (/^\s*\[\s*([[\]{"\d]|null|$)/.test(start)) return openJson(bytes, () => itemsOf(bytes), map);
+  if (/^\s*\{/.test(start))
+    return openJson(bytes, wrappedProducts(bytes, map) ?? (() => jsonLines(bytes)), map);
   return openCsv(bytes, map);
 }
 
@@ -64,13 +68,17 @@ function surveyTable(table: Table, { currencyExponent, now }: ReadOptions): Surv
   const prices = new Prices(currencyExponent);
   const groups = new RowGroups(layout);
   const identities = new Identities();
+  let mayHaveLostVariants = false;
   for (const row of table.rows()) {
-    if ('reason' in row) continue;
+    if ('reason' in row) {
+      mayHaveLostVariants = layout !== flat;
+      continue;
+    }
     prices.observe(row.cells);
     if (groups.observe(row)) identities.observe(layout.identityKeys(row));
   }
   identities.settle();
-  return { table, layout, prices, now, groups, identities };
+  return { table, layout, prices, now, groups, identities, mayHaveLostVariants };
 }
 
 function* entries(survey: Survey, sizeBytes: number): Generator<CatalogEntry> {
@@ -118,13 +126,15 @@ function* assemble(head: Row, identity: Identity, survey: Survey): Generator<Par
 
   const variants: ParsedVariant[] = [];
   let headRejected = false;
+  let hasRejectedRows = survey.mayHaveLostVariants;
   for (const row of rows) {
     const variant = orRejection(row, () => layout.variant(row, head, survey));
     if (variant && 'reason' in variant) {
       headRejected ||= row === head;
+      hasRejectedRows = true;
       yield variant;
     } else if (variant) variants.push(variant);
   }
-  if (variants.length > 0) yield { line, identity, ...product, variants };
+  if (variants.length > 0) yield { line, identity, ...product, variants, hasRejectedRows };
   else if (!headRejected) yield { line, reason: 'The product has no variant with a price.' };
 }

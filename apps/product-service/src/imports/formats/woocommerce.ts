@@ -1,5 +1,5 @@
 import { decodeHTMLStrict } from 'entities';
-import { categoryPath, htmlOf, listOf, optionsOf, skuOf, stockOf, yesOrNo } from './cells.js';
+import { categoryPath, htmlOf, isBackInStock, listOf, optionsOf, skuOf, stockOf, yesOrNo } from './cells.js';
 import type { Layout } from './layout.js';
 import type { ParsedVariant } from './parsed-product.js';
 import { quote, RowError, type Cells } from './row.js';
@@ -27,6 +27,7 @@ export const woocommerce: Layout = {
     const description = cells.description || (cells.shortDescription ?? cells.description);
     return {
       title: decodeHTMLStrict(cells.title!),
+      id: cells.id,
       sku: skuOf(cells),
       descriptionHtml: htmlOf(description?.replace(/\\?\\n/g, (n) => (n === '\\n' ? '\n' : '\\n'))),
       vendor: firstOf(namesOf(cells.vendor)),
@@ -62,14 +63,21 @@ function typeOf({ type }: Cells): string {
   return words.find((word) => word !== 'virtual' && word !== 'downloadable') ?? 'simple';
 }
 
-function availability(cells: Cells, parent: Cells): Pick<ParsedVariant, 'stock' | 'allowBackorder'> {
+function availability(
+  cells: Cells,
+  parent: Cells,
+): Pick<ParsedVariant, 'stock' | 'backInStock' | 'allowBackorder'> {
   // A variation that the shop has switched off keeps its place, but cannot be bought.
   if (cells !== parent && /^(0|false)$/i.test(cells.published ?? '')) {
     return { stock: 0, allowBackorder: false };
   }
   const counted = cells.stock?.toLowerCase() === 'parent' ? parent : cells;
+  const stock = stockOf(counted);
+  // With no count, "out of stock" is the last word: WooCommerce writes "backorder" for what can still be ordered.
+  if (!counted.stock && stock === 0) return { stock, allowBackorder: false };
   return {
-    stock: stockOf(counted),
+    stock,
+    backInStock: isBackInStock(counted),
     allowBackorder:
       counted.inStock?.toLowerCase() === 'backorder' || yesOrNo('backorders', counted.allowBackorder),
   };

@@ -11,8 +11,12 @@ export interface Mark {
   title: string;
   /** Empty when it has none. */
   sku: string;
-  /** In plain text, when the handle is its identity. */
+  /** Whichever of these the file gives, even if they are not unique in it. */
   handle?: string;
+  id?: string;
+  url?: string;
+  /** In plain text, when the handle is its identity. */
+  slug?: string;
 }
 
 export function markOf(product: ParsedProduct, position: number, handle: string | undefined): Mark {
@@ -25,7 +29,10 @@ export function markOf(product: ParsedProduct, position: number, handle: string 
     key: digest(JSON.stringify([kind, value, kind === 'title' ? sku : ''])),
     title: digest(product.title),
     sku: sku && digest(sku),
-    handle: kind === 'handle' ? handle : undefined,
+    handle: handle && digest(handle),
+    id: product.id ? digest(product.id) : undefined,
+    url: product.url ? digest(product.url) : undefined,
+    slug: kind === 'handle' ? handle : undefined,
   };
 }
 
@@ -36,12 +43,16 @@ export async function rememberMarks(
   marks: (Mark & { productId: string })[],
 ): Promise<void> {
   await manager.query(
-    `INSERT INTO import_identities AS known (source, product_id, kind, key, title, sku)
-     SELECT $1, * FROM json_to_recordset($2) AS mark ("productId" uuid, kind text, key text, title text, sku text)
+    `INSERT INTO import_identities AS known (source, product_id, kind, key, title, sku, handle, id, url)
+     SELECT $1, * FROM json_to_recordset($2)
+       AS mark ("productId" uuid, kind text, key text, title text, sku text, handle text, id text, url text)
      ON CONFLICT (product_id) DO UPDATE SET kind = excluded.kind, key = excluded.key, title = excluded.title,
-       sku = coalesce(nullif(excluded.sku, ''), known.sku),
+       sku = coalesce(nullif(excluded.sku, ''), known.sku), handle = coalesce(excluded.handle, known.handle),
+       id = coalesce(excluded.id, known.id), url = coalesce(excluded.url, known.url),
        former_key = CASE WHEN known.key = excluded.key OR known.kind = 'title' THEN known.former_key ELSE known.key END
-     WHERE (known.key, known.title) <> (excluded.key, excluded.title) OR excluded.sku NOT IN ('', known.sku)`,
+     WHERE (known.key, known.title) <> (excluded.key, excluded.title) OR excluded.sku NOT IN ('', known.sku)
+       OR excluded.handle <> coalesce(known.handle, '') OR excluded.id <> coalesce(known.id, '')
+       OR excluded.url <> coalesce(known.url, '')`,
     [source, JSON.stringify(marks)],
   );
 }

@@ -9,18 +9,27 @@ interface Rule {
   /** Which of the file's products take part, and which known ones. */
   incoming?: string;
   known?: string;
+  /** What must hold of a pair. `rivals` counts the products on one side that share the value. */
+  provided?: string;
 }
+
+const KIND_CHANGED = 'waiting.kind <> unclaimed.kind';
+const UNRIVALLED = `${KIND_CHANGED} AND waiting.rivals = 1 AND unclaimed.rivals = 1`;
 
 /**
  * The first rule is identity itself. The others find products whose identity changed because the file around
  * them did: a SKU that was unique is now repeated, a row left from among equal titles, a column came or went.
- * None of them pairs two different handles, ids, SKUs or URLs.
+ * None of them pairs two products that are known by different handles, different ids or different URLs.
  */
 const RULES: Rule[] = [
   { by: 'key' },
+  ...['url', 'handle', 'id'].map((name) => ({ by: `${name} || title || sku`, provided: KIND_CHANGED })),
   { by: 'title || sku', incoming: `kind IN ('sku', 'title')` },
   { by: 'title || sku', known: `kind IN ('sku', 'title')` },
   { by: 'key', knownBy: 'former_key' },
+  { by: 'url', provided: `${UNRIVALLED} AND 'url' IN (waiting.kind, unclaimed.kind)` },
+  { by: 'handle', incoming: `kind = 'handle'`, provided: UNRIVALLED },
+  { by: 'id', incoming: `kind = 'id'`, known: `kind = 'handle'`, provided: UNRIVALLED },
   { by: 'title', incoming: `kind = 'title' AND sku = ''` },
   { by: 'title', known: `kind = 'title' AND sku = ''` },
 ];
@@ -45,7 +54,7 @@ export async function matchProducts(
     SET LOCAL enable_nestloop = off; SET LOCAL jit = off; SET LOCAL statement_timeout = 0;
     CREATE TEMPORARY TABLE incoming (
       position integer, kind text, key text COLLATE "C", title text COLLATE "C", sku text COLLATE "C",
-      handle text COLLATE "C"
+      handle text COLLATE "C", id text COLLATE "C", url text COLLATE "C", slug text COLLATE "C"
     ) ON COMMIT DROP;
     CREATE TEMPORARY TABLE paired (position integer, product_id uuid) ON COMMIT DROP`);
   for await (const some of marks) {
@@ -53,7 +62,10 @@ export async function matchProducts(
       JSON.stringify(some),
     ]);
   }
-  for (const rule of RULES) await pair(manager, source, rule);
+  for (const rule of RULES) {
+    if (!(await canPairMore(manager, source))) break;
+    await pair(manager, source, rule);
+  }
   if (source === '') await pairWithShopsOwn(manager);
   await storeMatches(manager, id, source);
 }
@@ -73,23 +85,35 @@ export async function matchesBetween(
   return new Map(rows.map((row) => [row.position, row]));
 }
 
+async function canPairMore(manager: EntityManager, source: string): Promise<boolean> {
+  const rows = await manager.query<unknown[]>(
+    `SELECT WHERE (SELECT count(*) FROM paired)
+       < least((SELECT count(*) FROM incoming), (SELECT count(*) FROM import_identities WHERE source = $1))`,
+    [source],
+  );
+  return rows.length > 0;
+}
+
 async function pair(manager: EntityManager, source: string, rule: Rule): Promise<void> {
-  const { by, knownBy = by, incoming = 'true', known = 'true' } = rule;
+  const { by, knownBy = by, incoming = 'true', known = 'true', provided = 'true' } = rule;
   await manager.query(
     `WITH unpaired AS (
-       SELECT position, ${by} AS value FROM incoming
-       WHERE ${incoming} AND NOT EXISTS (SELECT FROM paired WHERE paired.position = incoming.position)
+       SELECT position, kind, ${by} AS value FROM incoming
+       WHERE ${incoming} AND ${by} IS NOT NULL
+         AND NOT EXISTS (SELECT FROM paired WHERE paired.position = incoming.position)
      ), unclaimed AS (
-       SELECT product_id, ${knownBy} AS value,
+       SELECT product_id, kind, ${knownBy} AS value, count(*) OVER (PARTITION BY ${knownBy}) AS rivals,
          row_number() OVER (PARTITION BY ${knownBy} ORDER BY kind <> 'title', serial) AS turn
        FROM import_identities AS known
        WHERE source = $1 AND ${known} AND ${knownBy} IN (SELECT value FROM unpaired)
          AND NOT EXISTS (SELECT FROM paired WHERE paired.product_id = known.product_id)
+     ), waiting AS (
+       SELECT *, count(*) OVER (PARTITION BY value) AS rivals,
+         row_number() OVER (PARTITION BY value ORDER BY position) AS turn
+       FROM unpaired
      )
      INSERT INTO paired
-     SELECT position, product_id FROM unclaimed
-     JOIN (SELECT *, row_number() OVER (PARTITION BY value ORDER BY position) AS turn FROM unpaired) AS waiting
-       USING (value, turn)`,
+     SELECT position, product_id FROM unclaimed JOIN waiting USING (value, turn) WHERE ${provided}`,
     [source],
   );
 }
@@ -98,7 +122,7 @@ async function pair(manager: EntityManager, source: string, rule: Rule): Promise
 async function pairWithShopsOwn(manager: EntityManager): Promise<void> {
   await manager.query(
     `INSERT INTO paired
-     SELECT min(position), products.id FROM incoming JOIN products USING (handle)
+     SELECT min(position), products.id FROM incoming JOIN products ON products.handle = incoming.slug
      WHERE NOT EXISTS (SELECT FROM paired WHERE paired.position = incoming.position)
        AND NOT EXISTS (SELECT FROM import_identities WHERE product_id = products.id)
      GROUP BY products.id`,
@@ -106,21 +130,21 @@ async function pairWithShopsOwn(manager: EntityManager): Promise<void> {
 }
 
 /**
- * With no source, a match by id is disputed when title and SKU both differ. A row without a SKU is judged by its
- * file: among others, of which none is recognised by title or SKU, it is a stranger and not a renamed product.
+ * With no source, a match by id is disputed when title and SKU both differ. Where neither side has a SKU, a new
+ * title passes as a renaming only on other evidence: the same URL, or a file whose matches are at least half sound.
  */
 async function storeMatches(manager: EntityManager, importId: string, source: string): Promise<void> {
   await manager.query(
     `WITH compared AS (
-       SELECT position, product_id, incoming.kind, incoming.sku,
+       SELECT position, product_id, incoming.kind, incoming.sku || known.sku = '' AS skuless,
+         incoming.url = known.url IS TRUE AS same_url,
          known.title IS NULL OR incoming.title = known.title OR nullif(incoming.sku, '') = known.sku IS TRUE AS agrees
        FROM paired JOIN incoming USING (position) LEFT JOIN import_identities AS known USING (product_id)
      )
      INSERT INTO import_matches
      SELECT $1, position, product_id,
-       $2 = '' AND kind = 'id' AND NOT agrees AND (
-         sku <> '' OR ((SELECT count(*) FROM incoming) > 1 AND NOT EXISTS (SELECT FROM compared WHERE agrees))
-       )
+       $2 = '' AND kind = 'id' AND NOT agrees
+         AND NOT (skuless AND (same_url OR (SELECT avg(agrees::integer) >= 0.5 FROM compared)))
      FROM compared`,
     [importId, source],
   );

@@ -1,6 +1,9 @@
 import { PRODUCT_LIMITS } from '../../catalog/products/product-input.schemas.js';
 import type { VariantDraft } from '../../catalog/products/product-input.schemas.js';
 import type { Variant } from '../../catalog/products/product.entity.js';
+import type { ParsedVariant } from '../formats/parsed-product.js';
+
+export type IncomingVariant = VariantDraft & Pick<ParsedVariant, 'backInStock'>;
 
 type Describe = (variant: VariantDraft | Variant, position: number) => string | undefined;
 
@@ -16,7 +19,7 @@ const byPosition: Describe = (_variant, position) => String(position);
  * told. A stored variant is dropped only by a file that describes the whole product without it.
  */
 export function matchVariants(
-  incoming: VariantDraft[],
+  incoming: IncomingVariant[],
   stored: Variant[],
   hasRejectedRows: boolean,
 ): VariantDraft[] | string {
@@ -39,7 +42,7 @@ function hasOptions({ options = {} }: VariantDraft | Variant): boolean {
 }
 
 /** Gives each variant the id of the stored one that it is, trying the signs in turn. */
-function withIds(incoming: VariantDraft[], stored: Variant[], signs: Describe[]): VariantDraft[] {
+function withIds(incoming: IncomingVariant[], stored: Variant[], signs: Describe[]): VariantDraft[] {
   const variants = incoming.map((variant) => ({ ...variant }));
   const unclaimed = new Set(stored);
   for (const describe of signs) {
@@ -54,6 +57,8 @@ function withIds(incoming: VariantDraft[], stored: Variant[], signs: Describe[])
       // Another SKU in the same place is another article, and must not inherit the old one's stock.
       if (!match || (describe === byPosition && match.sku && variant.sku)) continue;
       variant.id = match.id;
+      const isSoldOut = (match.stock ?? 1) <= 0 && !(variant.allowBackorder ?? match.allowBackorder);
+      if (variant.backInStock && isSoldOut) variant.stock = null;
       unclaimed.delete(match);
     }
   }

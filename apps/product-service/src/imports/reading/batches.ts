@@ -30,15 +30,12 @@ export function* batchesOf(entries: Iterable<CatalogEntry>, skipped: number): Ge
   let batch = emptyBatch(skipped);
   let characters = 0;
   let seen = 0;
-  let lastRejectionAt: number | undefined;
   for (const entry of entries) {
-    // A product's rejected rows come right before it, and with the same progress.
-    if ('rejection' in entry) lastRejectionAt = entry.progress;
     if (++seen <= skipped) continue;
     if ('rejection' in entry) {
       batch.rejected.push(entry.rejection);
     } else {
-      addProduct(batch, entry.product, lastRejectionAt === entry.progress);
+      addProduct(batch, entry.product);
       characters += JSON.stringify(entry.product).length;
     }
     batch.end = seen;
@@ -55,12 +52,20 @@ function emptyBatch(start: number): Batch {
   return { start, end: start, progress: 0, rows: [], rejected: [] };
 }
 
-function addProduct(batch: Batch, product: ParsedProduct, hasRejectedRows: boolean): void {
-  const { line, identity: _identity, sku: _sku, ...fields } = product;
+function addProduct(batch: Batch, product: ParsedProduct): void {
+  const { line, hasRejectedRows, identity: _identity, id: _id, url: _url, sku: _sku, ...fields } = product;
+  const variants = product.variants.map(({ backInStock: _backInStock, ...variant }) => variant);
   const handle = handleOf(product);
-  const checked = productDraftSchema.safeParse({ ...fields, handle });
+  const checked = productDraftSchema.safeParse({ ...fields, handle, variants });
   if (!checked.success) return void batch.rejected.push({ line, reason: firstFault(checked.error) });
-  batch.rows.push({ line, mark: markOf(product, batch.end, handle), draft: checked.data, hasRejectedRows });
+  const draft = {
+    ...checked.data,
+    variants: checked.data.variants.map((variant, index) => ({
+      ...variant,
+      backInStock: product.variants[index]!.backInStock,
+    })),
+  };
+  batch.rows.push({ line, mark: markOf(product, batch.end, handle), draft, hasRejectedRows });
 }
 
 /** A handle that is no URL segment, such as "Blue Mug", is made into one. */

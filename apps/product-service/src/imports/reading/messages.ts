@@ -1,6 +1,7 @@
 import type { ProductDraft } from '../../catalog/products/product-input.schemas.js';
 import type { ReadOptions, Rejection } from '../formats/parsed-product.js';
 import type { Mark } from '../matching/marks.js';
+import type { IncomingVariant } from '../matching/match-variants.js';
 
 export interface ReaderInput {
   bytes: Uint8Array<ArrayBuffer>;
@@ -14,7 +15,12 @@ export interface Batch {
   start: number;
   end: number;
   progress: number;
-  rows: { line: number; mark: Mark; draft: ProductDraft; hasRejectedRows: boolean }[];
+  rows: {
+    line: number;
+    mark: Mark;
+    draft: ProductDraft & { variants: IncomingVariant[] };
+    hasRejectedRows: boolean;
+  }[];
   rejected: Rejection[];
 }
 
