@@ -5,6 +5,7 @@ import {
   Get,
   Inject,
   Injectable,
+  Module,
   Param,
   Query,
   Req,
@@ -14,10 +15,11 @@ import {
   UseInterceptors,
   type ExecutionContext,
 } from '@nestjs/common';
-import { REQUEST } from '@nestjs/core';
+import { LazyModuleLoader, REQUEST } from '@nestjs/core';
 import { ApiQuery, DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
 import { Exclude } from 'class-transformer';
 import fc from 'fast-check';
+import { In } from 'typeorm';
 import { describe, expect, it } from 'vitest';
 import { deployment, SERVERS, startHttp, startReplica } from './support.js';
 
@@ -75,6 +77,42 @@ describe('without HTTP', () => {
     expect([await prices.get('a'), await prices.count()]).toEqual([300, 4]);
     await expect(prices.set('a', -1)).rejects.toThrow('failed after writing');
     expect(await prices.get('a')).toBe(-1);
+  });
+
+  it('whatever a factory makes is cached: scoped, transient or loaded lazily', async () => {
+    const useFactory = () => new Prices();
+    @Module({ providers: [{ provide: 'lazy', useFactory }] })
+    class Lazy {}
+    const providers = [
+      { provide: 'request', useFactory, scope: Scope.REQUEST },
+      { provide: 'transient', useFactory, scope: Scope.TRANSIENT },
+      { provide: 'holder', inject: ['transient'], useFactory: (prices: Prices) => ({ prices }) },
+    ];
+    const { app } = await startReplica(deployment(), { providers });
+    const lazy = await app.get(LazyModuleLoader).load(() => Lazy);
+    const instances: Prices[] = [
+      await app.resolve('request'),
+      await app.resolve('transient'),
+      app.get('holder').prices,
+      lazy.get('lazy'),
+    ];
+    for (const prices of instances) await prices.get('a');
+    expect(instances.map(({ loads }) => loads)).toEqual([1, 0, 0, 0]);
+  });
+
+  it('a static method is refused', () => {
+    expect(() => Cached({ ttl })(Prices, 'find', { value: async function find() {} })).toThrow(
+      'Prices.find is static',
+    );
+  });
+
+  it("arguments that change after the call do not put one page under another's key", async () => {
+    const prices = await startPrices();
+    const query = { page: 1 };
+    const call = prices.count(query);
+    query.page = 2;
+    await expect(call).rejects.toThrow('changed between the call and its load');
+    expect(prices.loads).toBe(0);
   });
 
   it('a class built with new just runs its methods', async () => {
@@ -162,11 +200,24 @@ describe('default keys', () => {
     expect([a.loads, b.loads]).toEqual([1, 0]);
   });
 
+  it("take TypeORM's operators", async () => {
+    const prices = await startPrices();
+    expect([await prices.count(In([1])), await prices.count(In([2])), await prices.count(In([1]))]).toEqual([
+      1, 2, 1,
+    ]);
+  });
+
   it('refuse what they cannot see into', async () => {
     const prices = await startPrices();
     const cycle: any = {};
     cycle.self = cycle;
-    for (const argument of [() => 1, cycle, new URLSearchParams('a=1'), { [Symbol('op')]: 1 }]) {
+    for (const argument of [
+      () => 1,
+      cycle,
+      Object.create({ page: 1 }),
+      new URLSearchParams('a=1'),
+      { [Symbol('op')]: 1 },
+    ]) {
       await expect(prices.count(argument)).rejects.toThrow('Give it a key function');
     }
   });

@@ -116,6 +116,18 @@ describe('a stampede', () => {
     expect(load).toHaveBeenCalledTimes(1);
   });
 
+  it('is taken over when the loader is stuck', async () => {
+    const server = await startRedis();
+    await server.stop();
+    const { cache } = await startReplica({ url: server.url });
+    void cache.getOrLoad('k', () => new Promise(() => {}), { ttl });
+    vi.useFakeTimers({ toFake: ['setTimeout'] });
+    const waiting = cache.getOrLoad('k', () => 'value', { ttl });
+    vi.advanceTimersByTime(30_000);
+    vi.useRealTimers();
+    expect(await waiting).toBe('value');
+  });
+
   it('on a failing database makes two attempts, not one per caller', async () => {
     const { cache } = await startReplica();
     const load = loader(() => Promise.reject(new Error('boom')));
@@ -267,6 +279,14 @@ describe('getOrLoadMany', () => {
     expect(load).toHaveBeenCalledTimes(1);
   });
 
+  it('holds up nobody when one of its keys is bad', async () => {
+    const { cache } = await startReplica();
+    await expect(cache.getOrLoadMany(['a', undefined as never], squares(), { ttl })).rejects.toThrow(
+      'must be a string',
+    );
+    expect(await cache.getOrLoad('a', () => 1, { ttl })).toBe(1);
+  });
+
   it('says what its loader must return', async () => {
     const { cache } = await startReplica();
     await expect(cache.getOrLoadMany(['a'], () => [1] as never, { ttl })).rejects.toThrow(
@@ -302,6 +322,14 @@ describe('in a transaction', () => {
       expect(await outside('after')).toEqual(['after', 'during', 'after']);
     },
   );
+
+  it('that starts only when awaited, reads bypass the cache too', async () => {
+    const { cache } = await startReplica();
+    const read = () => cache.getOrLoad('k', () => 'uncommitted', { ttl });
+    // oxlint-disable-next-line unicorn/no-thenable -- as a query builder is
+    await cache.aroundTransaction(() => ({ then: (resolve, reject) => read().then(resolve, reject) }));
+    expect(await cache.getOrLoad('k', () => 'committed', { ttl })).toBe('committed');
+  });
 
   it('work that outlives it invalidates at once', async () => {
     const { cache } = await startReplica();

@@ -58,6 +58,7 @@ it('buffers, odd numbers and odd text survive', async () => {
   for (const value of [
     { file: Buffer.from([0, 255]) },
     [-0, NaN],
+    Object.assign([1], { total: 5 }),
     { gone: undefined },
     '\ud800',
     '!',
@@ -119,6 +120,13 @@ it('a caller that changes its result harms no other', async () => {
     await Promise.all([read(), read(), read()]);
     await Promise.all([read(), read(), read()]);
   }
+});
+
+it("a loader's own object is handed to nobody", async () => {
+  const { cache } = await startReplica();
+  const defaults = { list: [1] };
+  (await cache.getOrLoad('a', () => defaults, { ttl })).list.push(2);
+  expect(defaults).toEqual({ list: [1] });
 });
 
 it('an immutable value is one deeply frozen object', async () => {

@@ -33,8 +33,12 @@ function describe(value: unknown, method: string, depth: number): string {
       return String(value);
     case 'object':
       return value === null ? 'null' : describeObject(value, method, depth + 1);
-    default:
-      throw unsafe(method, `a ${typeof value}`);
+    default: {
+      // TypeORM's operators are marked with a registered symbol, which is the same in every process.
+      const name = typeof value === 'symbol' ? Symbol.keyFor(value) : undefined;
+      if (name === undefined) throw unsafe(method, `a ${typeof value}`);
+      return `Symbol<${describe(name, method, depth)}>`;
+    }
   }
 }
 
@@ -50,8 +54,13 @@ function describeObject(value: object, method: string, depth: number): string {
   if (types.isRegExp(value)) return `RegExp<${describe(String(value), method, depth)}>`;
 
   const prototype = Object.getPrototypeOf(value) as object | null;
+  if (prototype && !Object.hasOwn(prototype, 'constructor') && Object.keys(prototype).length > 0)
+    throw unsafe(method, 'inherited fields');
   const type = prototype === null || prototype === Object.prototype ? '' : describeClass(prototype).id;
-  const members = types.isMap(value) || types.isSet(value) ? value : Object.entries(value).flat();
+  const members =
+    types.isMap(value) || types.isSet(value)
+      ? value
+      : Object.getOwnPropertyNames(value).flatMap((name) => [name, Reflect.get(value, name) as unknown]);
   return `${type}{${describeAll(members, method, depth)}}`;
 }
 

@@ -6,9 +6,12 @@ import type {
   InvalidationTargets,
   ScopeOption,
 } from './cache.types.js';
+import { KnownClasses } from './classes.js';
 import { GatheredLoad, type LoadMany } from './gathered-load.js';
 import { scopedInvalidation, scopedNames, scopePrefix, userName } from './names.js';
 import { TieredCache } from './tiered-cache.js';
+
+const classes = new KnownClasses();
 
 /** The cache behind `@Cached` and `@Invalidates`, for code that wants to call it directly. */
 @Injectable()
@@ -19,7 +22,7 @@ export class CacheService {
   async getOrLoad<T>(key: string, load: () => T | PromiseLike<T>, options: CacheOptions): Promise<T> {
     const prefix = scopePrefix(this.cache.options, options);
     const tags = scopedNames(prefix, options.tags);
-    return this.cache.read({ key: prefix + userName(key), tags, options, load }) as T;
+    return this.cache.read({ key: prefix + userName(key), tags, options, load, classes }) as T;
   }
 
   /** The value of each key, in order, with one Redis read and one call of `loadMissing` for all of them. */
@@ -30,11 +33,12 @@ export class CacheService {
   ): Promise<(T | undefined)[]> {
     const prefix = scopePrefix(this.cache.options, options);
     const tags = scopedNames(prefix, options.tags);
+    const names = scopedNames(prefix, keys);
     const gathered = new GatheredLoad<T>((missing) => this.cache.context.enter(() => loadMissing(missing)));
     const values = this.cache.redis.cache.getTogether(() =>
-      keys.map((key) =>
+      keys.map((key, index) =>
         gathered.read(key, (load, onWait) =>
-          this.cache.read({ key: prefix + userName(key), tags, options, load, onWait }),
+          this.cache.read({ key: names[index]!, tags, options, load, classes, onWait }),
         ),
       ),
     );

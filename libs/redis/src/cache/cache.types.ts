@@ -1,4 +1,5 @@
 import type { Duration } from '../core/duration.js';
+import type { KnownClasses } from './classes.js';
 
 export interface CacheModuleOptions {
   /** The current tenant. Every key, tag and shared load then belongs to one tenant. */
@@ -47,6 +48,7 @@ export interface Lookup {
   tags: readonly string[];
   options: EntryOptions;
   load: () => unknown;
+  classes: KnownClasses;
   /** Called when this read turns out to wait for a load of somebody else's. */
   onWait?: () => void;
 }

@@ -1,6 +1,6 @@
 import { klona } from 'klona/json';
 import { deserialize, serialize } from 'node:v8';
-import { describeClass, knownPrototype } from './classes.js';
+import type { KnownClasses } from './classes.js';
 import { instancesIn, isPlain } from './value-shape.js';
 
 /** Starts a payload that is not JSON: `!["Class~id"]!base64`. */
@@ -14,7 +14,7 @@ type Prototypes = (object | null)[];
  */
 export class CachedValue {
   readonly #prototypes: Prototypes | undefined;
-  /** The loader's own object, which goes to the first reader. */
+  /** The loader's own object, from which the first reader copies. */
   #loaded: unknown;
   #wasRead = false;
   #original: unknown;
@@ -27,7 +27,7 @@ export class CachedValue {
     this.#prototypes = prototypes;
   }
 
-  static encode(value: unknown, key: string): CachedValue {
+  static encode(value: unknown, key: string, classes: KnownClasses): CachedValue {
     if (isPlain(value)) {
       const plain = new CachedValue(JSON.stringify(value));
       plain.#loaded = value;
@@ -40,17 +40,17 @@ export class CachedValue {
       if (!byPrototype.get(prototype)?.push(instance)) byPrototype.set(prototype, [instance]);
     }
     const prototypes = [...byPrototype.keys()];
-    const ids = prototypes.map((prototype) => prototype && describeClass(prototype).id);
+    const ids = prototypes.map((prototype) => prototype && classes.learn(prototype));
     // A clone keeps identity, so the listed instances are the very objects within the cloned value.
     const clone = serialize([value, [...byPrototype.values()]]).toString('base64');
     return new CachedValue(RICH + JSON.stringify(ids) + RICH + clone, prototypes);
   }
 
   /** Undefined when the payload holds a class that this process has not loaded yet. */
-  static decode(payload: string): CachedValue | undefined {
+  static decode(payload: string, classes: KnownClasses): CachedValue | undefined {
     if (!payload.startsWith(RICH)) return new CachedValue(payload);
     const ids = JSON.parse(payload.slice(1, payload.lastIndexOf(RICH))) as (string | null)[];
-    const prototypes = ids.map((id) => (id === null ? null : knownPrototype(id)));
+    const prototypes = ids.map((id) => (id === null ? null : classes.find(id)));
     return prototypes.includes(undefined) ? undefined : new CachedValue(payload, prototypes as Prototypes);
   }
 
@@ -60,10 +60,10 @@ export class CachedValue {
     const loaded = this.#loaded;
     this.#loaded = undefined;
     if (immutable) return (this.#frozen ??= freezeDeeply(JSON.parse(this.payload)));
-    // Copying is three times as fast as parsing, but pays only from the second reader on.
+    // Copying is three times as fast as parsing, but keeping an original pays only from the second reader on.
     if (this.#wasRead) return klona((this.#original ??= JSON.parse(this.payload)));
     this.#wasRead = true;
-    return loaded ?? JSON.parse(this.payload);
+    return loaded === undefined ? JSON.parse(this.payload) : klona(loaded);
   }
 
   #revive(prototypes: Prototypes): unknown {

@@ -1,6 +1,9 @@
+import { HotshelfError } from '../core/errors.js';
 import { argumentKey } from './argument-key.js';
+import { CacheBinder } from './cache-binder.js';
 import type { EntryOptions } from './cache.types.js';
-import { BINDER, wrapMethod, type Accepting, type AsyncMethod, type Method } from './decorated-method.js';
+import { KnownClasses } from './classes.js';
+import { wrapMethod, type Accepting, type AsyncMethod, type Host, type Method } from './decorated-method.js';
 import { longestLifeMs } from './entry.js';
 import { methodName, scopedNames, scopePrefix, userName } from './names.js';
 
@@ -31,22 +34,41 @@ export function Cached<
 
   return (prototype, property, descriptor) => {
     const label = `${prototype.constructor.name}.${String(property)}`;
+    const classes = new KnownClasses();
+    const nameOf = (binder: CacheBinder, host: Host, args: unknown[]): string =>
+      key ? userName(key(...args)) : methodName(binder.nameOf(host, label), label, argumentKey(args, label));
+
     wrapMethod(prototype, descriptor, (method): Method => {
       return async function (...args) {
-        const binder = this[BINDER];
+        const binder = CacheBinder.of(this);
         if (!binder) return method.apply(this, args);
 
         const prefix = scopePrefix(binder.cache.options, options);
-        const name = key
-          ? userName(key(...args))
-          : methodName(binder.nameOf(this, label), label, argumentKey(args, label));
+        const name = nameOf(binder, this, args);
+        // The method runs later than it was called, so its result could land under another call's key.
+        const load = (): Promise<unknown> => {
+          if (args.some(isObject) && nameOf(binder, this, args) !== name) throw argumentsChanged(label);
+          return method.apply(this, args);
+        };
         return binder.cache.read({
           key: prefix + name,
           tags: scopedNames(prefix, tags?.(...args)),
           options,
-          load: () => method.apply(this, args),
+          load,
+          classes,
         });
       };
     });
   };
+}
+
+function isObject(value: unknown): boolean {
+  return typeof value === 'object';
+}
+
+function argumentsChanged(method: string): HotshelfError {
+  return new HotshelfError(
+    'CACHE_UNSAFE_KEY',
+    `The key of ${method} changed between the call and its load. Await the call before changing its arguments, or pass a copy.`,
+  );
 }

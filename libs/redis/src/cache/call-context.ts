@@ -37,7 +37,8 @@ export class CallContext {
     const frame = { open: true, deferred, outer: this.#innermost() };
     this.#openFrames++;
     try {
-      return await this.#storage.run(frame, work);
+      // Resolved within the frame, since a query builder only starts its work when it is awaited.
+      return await this.#storage.run(frame, () => Promise.resolve(work()));
     } finally {
       frame.open = false;
       this.#openFrames--;

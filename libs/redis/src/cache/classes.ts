@@ -8,10 +8,7 @@ interface ClassFacts {
 }
 
 const facts = new WeakMap<object, ClassFacts>();
-/** `null` where two classes have the same name and source, and so cannot be told apart. */
-const prototypes = new Map<string, object | null>();
 
-/** Learns a class from its prototype. */
 export function describeClass(prototype: object): ClassFacts {
   const known = facts.get(prototype);
   if (known) return known;
@@ -30,11 +27,27 @@ export function describeClass(prototype: object): ClassFacts {
     hasPrivateFields: /\bthis\.#|\b__classPrivateField|\b_class_private_field/.test(source),
   };
   facts.set(prototype, learned);
-  prototypes.set(id, prototypes.has(id) ? null : prototype);
+
   return learned;
 }
 
-/** The prototype that an id stands for, if this process has met exactly one. */
-export function knownPrototype(id: string): object | undefined {
-  return prototypes.get(id) ?? undefined;
+/**
+ * The classes that one loader has been seen to return. Each `@Cached` method has its own, because two
+ * classes can have the same name and source and yet differ in their decorators, such as `@Exclude`.
+ */
+export class KnownClasses {
+  /** `null` where two classes have one id. */
+  readonly #prototypes = new Map<string, object | null>();
+
+  /** Returns the class's id. */
+  learn(prototype: object): string {
+    const { id } = describeClass(prototype);
+    const known = this.#prototypes.get(id);
+    this.#prototypes.set(id, known === undefined || known === prototype ? prototype : null);
+    return id;
+  }
+
+  find(id: string): object | undefined {
+    return this.#prototypes.get(id) ?? undefined;
+  }
 }

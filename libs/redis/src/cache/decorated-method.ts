@@ -1,4 +1,5 @@
 import { Inject, Optional } from '@nestjs/common';
+import { HotshelfError } from '../core/errors.js';
 import type { CacheBinder } from './cache-binder.js';
 
 /** The property, and the injection token, through which an instance with decorated methods finds its cache. */
@@ -23,6 +24,12 @@ export function wrapMethod(
   wrap: (method: Method) => Method,
 ): void {
   const method = descriptor.value as Method;
+  if (typeof prototype === 'function') {
+    throw new HotshelfError(
+      'INVALID_OPTION',
+      `${prototype.name}.${method.name} is static, so it belongs to no application and has no cache. Make it a method of a provider.`,
+    );
+  }
   const wrapper = wrap(method);
   Object.defineProperties(wrapper, { name: { value: method.name }, length: { value: method.length } });
   for (const key of Reflect.getOwnMetadataKeys(method)) {

@@ -1,16 +1,18 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { HotshelfError } from '../core/errors.js';
 import type { Invalidation, Lookup } from './cache.types.js';
 import type { Entry } from './entry.js';
 import { coversTags } from './names.js';
 
-/** The longest that a read waits its turn behind somebody else's load. */
-export const MAX_WAIT_MS = 10_000;
+/** Nobody else waits for a load that has run this long. */
+export const STUCK_LOAD_MS = 30_000;
 
 interface Flight {
   tags: readonly string[];
   /** Undefined while it waits for the flight before it. */
   startedAt: number | undefined;
   result: Promise<Entry>;
+  /** The result as others see it, which fails if the load is stuck. */
+  shared?: Promise<Entry>;
 }
 
 interface Source {
@@ -35,10 +37,11 @@ export class Flights {
     if (!running || !coversTags(running.tags, lookup.tags)) return this.#launch(lookup);
 
     lookup.onWait?.();
+    const shared = (running.shared ??= this.#withDeadline(lookup.key, running));
     // The running load may have begun before an invalidation that went unheard. The next one cannot have.
-    if (running.startedAt !== undefined && !this.#source.isInformed()) return this.#launch(lookup, running);
+    if (running.startedAt !== undefined && !this.#source.isInformed()) return this.#launch(lookup, shared);
     // Another caller's failure need not be ours. A second one is, or a queue of callers would each try.
-    return mayTakeOver ? running.result.catch(() => this.share(lookup, false)) : running.result;
+    return mayTakeOver ? shared.catch(() => this.share(lookup, false)) : shared;
   }
 
   /** These flights still answer those who joined them, but take nobody else and leave nothing behind. */
@@ -52,22 +55,31 @@ export class Flights {
     }
   }
 
-  dropStuck(stuckAfterMs: number): void {
-    const now = performance.now();
-    for (const [key, { startedAt = now }] of this.#flights) {
-      if (now - startedAt > stuckAfterMs) this.#flights.delete(key);
-    }
+  #withDeadline(key: string, flight: Flight): Promise<Entry> {
+    return new Promise((resolve, reject) => {
+      const giveUp = (): void => {
+        if (this.#flights.get(key) === flight) this.#flights.delete(key);
+        reject(
+          new HotshelfError(
+            'CACHE_LOAD_STUCK',
+            `The loader of ${JSON.stringify(key)} has not returned in ${STUCK_LOAD_MS} ms.`,
+          ),
+        );
+      };
+      const ageMs = flight.startedAt === undefined ? -STUCK_LOAD_MS : performance.now() - flight.startedAt;
+      const timer = setTimeout(giveUp, Math.max(0, STUCK_LOAD_MS - ageMs)).unref();
+      void flight.result.then(resolve, reject).then(() => clearTimeout(timer));
+    });
   }
 
-  #launch(lookup: Lookup, previous?: Flight): Promise<Entry> {
+  #launch(lookup: Lookup, previous?: Promise<Entry>): Promise<Entry> {
     const flight = { tags: lookup.tags, startedAt: undefined } as Flight;
     this.#flights.set(lookup.key, flight);
     return (flight.result = this.#fly(flight, lookup, previous));
   }
 
-  async #fly(flight: Flight, lookup: Lookup, previous: Flight | undefined): Promise<Entry> {
-    if (previous)
-      await Promise.race([previous.result.catch(() => {}), sleep(MAX_WAIT_MS, 0, { ref: false })]);
+  async #fly(flight: Flight, lookup: Lookup, previous: Promise<Entry> | undefined): Promise<Entry> {
+    if (previous) await previous.catch(() => {});
     flight.startedAt = performance.now();
     try {
       const entry = await this.#source.fetch(lookup);

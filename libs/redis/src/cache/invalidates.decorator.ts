@@ -1,5 +1,6 @@
+import { CacheBinder } from './cache-binder.js';
 import type { InvalidationTargets, ScopeOption } from './cache.types.js';
-import { BINDER, wrapMethod, type Accepting, type AsyncMethod, type Method } from './decorated-method.js';
+import { wrapMethod, type Accepting, type AsyncMethod, type Method } from './decorated-method.js';
 import { scopedInvalidation, scopePrefix } from './names.js';
 
 export interface InvalidatesOptions<Keys, Tags, FromResult> extends ScopeOption {
@@ -41,7 +42,7 @@ export function Invalidates<
   return (prototype, _property, descriptor) =>
     wrapMethod(prototype, descriptor, (method): Method => {
       return async function (...args) {
-        const cache = this[BINDER]?.cache;
+        const cache = CacheBinder.of(this)?.cache;
         if (!cache) return method.apply(this, args);
 
         // Named first, so that a missing tenant or a bad key stops the call before it writes.

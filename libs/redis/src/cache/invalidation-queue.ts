@@ -1,3 +1,4 @@
+import { Logger } from '@nestjs/common';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { READ_LEASE_MS } from './bus.lua.js';
 import type { Invalidation } from './cache.types.js';
@@ -7,6 +8,7 @@ const MAX_OWED = 50_000;
 const RETRY_DELAY_MS = 25;
 
 interface Delivery {
+  isReachable(): boolean;
   send(invalidation: Invalidation): Promise<void>;
   /** Called when sending starts to fail, and again when it succeeds. */
   onFailing(isFailing: boolean): void;
@@ -18,6 +20,7 @@ interface Delivery {
  */
 export class InvalidationQueue {
   readonly #delivery: Delivery;
+  readonly #logger = new Logger('Cache');
   readonly #keys = new Set<string>();
   readonly #tags = new Set<string>();
   #everything = false;
@@ -42,37 +45,41 @@ export class InvalidationQueue {
   async stop(): Promise<void> {
     this.#isStopping = true;
     await this.#draining;
+    if (this.#failingSince !== undefined)
+      this.#logger.warn('Stopping with invalidations that Redis never took.');
   }
 
   async #drain(): Promise<void> {
     do {
-      const round = this.#take();
       const waiting = this.#waiting;
       this.#waiting = [];
-      const isSent = await this.#send(round);
+      const isSent = await this.#sendRound();
+      if (isSent === (this.#failingSince !== undefined)) {
+        this.#failingSince = isSent ? undefined : performance.now();
+        this.#delivery.onFailing(!isSent);
+      }
       if (isSent || performance.now() - this.#failingSince! >= READ_LEASE_MS) {
         for (const resolve of waiting) resolve(isSent);
       } else {
         this.#waiting = waiting.concat(this.#waiting);
       }
-      if (!isSent) {
-        this.#owe(round);
-        await sleep(RETRY_DELAY_MS);
-      }
+      if (!isSent) await sleep(RETRY_DELAY_MS);
     } while (this.#waiting.length > 0 || (this.#failingSince !== undefined && !this.#isStopping));
     this.#draining = undefined;
   }
 
-  async #send(round: Invalidation): Promise<boolean> {
-    const isSent = await this.#delivery.send(round).then(
-      () => true,
-      () => false,
-    );
-    if (isSent === (this.#failingSince !== undefined)) {
-      this.#failingSince = isSent ? undefined : performance.now();
-      this.#delivery.onFailing(!isSent);
+  async #sendRound(): Promise<boolean> {
+    if (!this.#delivery.isReachable()) return false;
+    const round = this.#take();
+    try {
+      await this.#delivery.send(round);
+      return true;
+    } catch (error) {
+      if (this.#failingSince === undefined)
+        this.#logger.warn(`Bypassed until an invalidation goes through. ${(error as Error).message}`);
+      this.#owe(round);
+      return false;
     }
-    return isSent;
   }
 
   #owe({ keys, tags, everything }: Invalidation): void {

@@ -4,9 +4,11 @@ import type { Lookup } from './cache.types.js';
 import { CachedValue } from './cached-value.js';
 import type { CallContext } from './call-context.js';
 import { newEntry, staleMs, type Entry, type Slot } from './entry.js';
-import { MAX_WAIT_MS } from './flights.js';
+
 import type { LoadLease, RedisTier } from './redis-tier.js';
 
+/** After waiting this long for another process's load, this one loads for itself. */
+const MAX_WAIT_MS = 10_000;
 const FIRST_POLL_MS = 2;
 const SLOWEST_POLL_MS = 50;
 
@@ -70,7 +72,8 @@ export class ReadThrough {
 
   #serve(slot: Slot, lookup: Lookup): Entry | undefined {
     const now = this.#now();
-    const value = now < slot.expiresAt + staleMs(lookup.options) && CachedValue.decode(slot.payload);
+    const value =
+      now < slot.expiresAt + staleMs(lookup.options) && CachedValue.decode(slot.payload, lookup.classes);
     if (!value) return undefined;
     if (now >= slot.refreshAt && !this.#isLeased(slot)) void this.refresh(lookup);
     if (cacheEvents.hasSubscribers) cacheEvents.publish({ type: 'hit', key: lookup.key, tier: 'redis' });
@@ -82,13 +85,13 @@ export class ReadThrough {
   }
 
   async #load(lookup: Lookup, lease: LoadLease | undefined): Promise<Entry> {
-    const { key, options } = lookup;
+    const { key, options, classes } = lookup;
     const startedAt = this.#now();
     let entry: Entry;
     try {
       const value = await this.#context.enter(lookup.load);
       entry = newEntry(
-        CachedValue.encode(value, key),
+        CachedValue.encode(value, key, classes),
         value === null || value === undefined,
         options,
         this.#now(),

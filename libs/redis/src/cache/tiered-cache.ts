@@ -6,7 +6,7 @@ import { cacheEvents } from './cache-events.js';
 import type { CacheModuleOptions, Invalidation, Lookup } from './cache.types.js';
 import { CallContext } from './call-context.js';
 import { longestLifeMs } from './entry.js';
-import { Flights } from './flights.js';
+import { Flights, STUCK_LOAD_MS } from './flights.js';
 import { InvalidationQueue } from './invalidation-queue.js';
 import { MemoryTier, type MemoryEntry } from './memory-tier.js';
 import { coversTags } from './names.js';
@@ -18,7 +18,6 @@ import { Trust } from './trust.js';
 const DEFAULT_MEMORY_BYTES = 64 * 1024 * 1024;
 const UPKEEP_MS = 250;
 const EXPIRY_SWEEP_MS = 10_000;
-const STUCK_LOAD_MS = 60_000;
 
 /**
  * Memory, then Redis, then the loader, under one promise: a read that starts after an invalidation has
@@ -45,7 +44,7 @@ export class TieredCache {
     );
     this.#readThrough = new ReadThrough(tier, this.context, this.#lease.now);
     this.#trust = new Trust(
-      redis.connections,
+      redis,
       () => tier.dropIfRestarted(),
       () => this.#drop(EVERYTHING),
     );
@@ -56,6 +55,7 @@ export class TieredCache {
       isInformed: () => this.#trust.isTrusted && performance.now() < this.#lease.heldUntil,
     });
     this.#owed = new InvalidationQueue({
+      isReachable: () => redis.isUp,
       // In this order: a copy dropped before the delete could be read from Redis again.
       send: async (invalidation) => {
         await tier.delete(invalidation);
@@ -129,7 +129,7 @@ export class TieredCache {
 
   #keepUp(tier: RedisTier): void {
     tier.renewLeases(STUCK_LOAD_MS);
-    this.#flights.dropStuck(STUCK_LOAD_MS);
+
     this.context.restIfIdle();
   }
 }

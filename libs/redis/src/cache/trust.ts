@@ -1,6 +1,6 @@
 import { Logger } from '@nestjs/common';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RedisConnection } from '../core/connection.js';
+import type { RedisService } from '../core/redis.service.js';
 
 /** After an outage, the time that other processes get to reconnect and replay what they owe. */
 const GRACE_MS = 1000;
@@ -9,18 +9,18 @@ const GRACE_MS = 1000;
 export class Trust {
   isTrusted = false;
 
-  readonly #connections: readonly RedisConnection[];
+  readonly #redis: RedisService;
   readonly #verify: () => Promise<void>;
   readonly #onLoss: () => void;
   #owesInvalidations = false;
   /** Counts losses, so that a recovery overtaken by a new outage ends without effect. */
   #losses = 0;
 
-  constructor(connections: readonly RedisConnection[], verify: () => Promise<void>, onLoss: () => void) {
-    this.#connections = connections;
+  constructor(redis: RedisService, verify: () => Promise<void>, onLoss: () => void) {
+    this.#redis = redis;
     this.#verify = verify;
     this.#onLoss = onLoss;
-    for (const connection of connections) {
+    for (const connection of redis.connections) {
       connection.on('down', () => this.#lose());
       connection.on('up', () => void this.recover(GRACE_MS));
     }
@@ -35,8 +35,7 @@ export class Trust {
   async recover(graceMs: number): Promise<void> {
     const losses = this.#losses;
     if (graceMs > 0) await sleep(graceMs, 0, { ref: false });
-    if (losses !== this.#losses || this.#owesInvalidations || !this.#connections.every(({ isUp }) => isUp))
-      return;
+    if (losses !== this.#losses || this.#owesInvalidations || !this.#redis.isUp) return;
     try {
       await this.#verify();
       if (losses === this.#losses) this.isTrusted = true;

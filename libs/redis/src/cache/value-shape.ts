@@ -12,7 +12,7 @@ export function isPlain(value: unknown, depth = 0): boolean {
   if (typeof value !== 'object' || depth > MAX_PLAIN_DEPTH) return false;
 
   const prototype: unknown = Object.getPrototypeOf(value);
-  if (prototype === Array.prototype) {
+  if (prototype === Array.prototype && Object.keys(value).length === (value as unknown[]).length) {
     for (const item of value as unknown[]) if (!isPlain(item, depth + 1)) return false;
   } else if (prototype === Object.prototype) {
     for (const name in value) if (!isPlain((value as Record<string, unknown>)[name], depth + 1)) return false;
@@ -37,7 +37,7 @@ export function instancesIn(value: unknown, key: string): object[] {
     const refuse = (what: string): never => {
       throw new HotshelfError(
         'CACHE_UNSUPPORTED_VALUE',
-        `The result for ${JSON.stringify(key)} cannot be cached: ${path} is ${what}. Return data only, or leave that field out.`,
+        `The result for ${JSON.stringify(key)} cannot be cached: ${path} is ${what}. Leave that field out, or convert it to plain data such as a string.`,
       );
     };
     if (typeof item === 'function' || typeof item === 'symbol') refuse(`a ${typeof item}`);

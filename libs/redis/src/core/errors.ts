@@ -4,7 +4,8 @@ export type ErrorCode =
   | 'REDIS_REFUSED'
   | 'CACHE_UNSAFE_KEY'
   | 'CACHE_UNSUPPORTED_VALUE'
-  | 'CACHE_NO_SCOPE';
+  | 'CACHE_NO_SCOPE'
+  | 'CACHE_LOAD_STUCK';
 
 /** Every error that this library throws. Match on `code`; the message is for people. */
 export class HotshelfError extends Error {

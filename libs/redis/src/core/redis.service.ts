@@ -38,6 +38,10 @@ export class RedisService implements OnApplicationShutdown {
     return redis;
   }
 
+  get isUp(): boolean {
+    return this.state.isUp && this.cache.isUp;
+  }
+
   keyspace(kind: string): Keyspace {
     return new Keyspace(this.namespace, kind);
   }
