@@ -39,24 +39,31 @@ export function Cached<
       key ? userName(key(...args)) : methodName(binder.nameOf(host, label), label, argumentKey(args, label));
 
     wrapMethod(prototype, descriptor, (method): Method => {
-      return async function (...args) {
-        const binder = CacheBinder.of(this);
-        if (!binder) return method.apply(this, args);
+      // Not `async`, which would wrap a promise from Redis in a second one.
+      return function (...args) {
+        try {
+          const binder = CacheBinder.of(this);
+          if (!binder) return method.apply(this, args);
 
-        const prefix = scopePrefix(binder.cache.options, options);
-        const name = nameOf(binder, this, args);
-        // The method runs later than it was called, so its result could land under another call's key.
-        const load = (): Promise<unknown> => {
-          if (args.some(isObject) && nameOf(binder, this, args) !== name) throw argumentsChanged(label);
-          return method.apply(this, args);
-        };
-        return binder.cache.read({
-          key: prefix + name,
-          tags: scopedNames(prefix, tags?.(...args)),
-          options,
-          load,
-          classes,
-        });
+          const prefix = scopePrefix(binder.cache.options, options);
+          const name = nameOf(binder, this, args);
+          // The method runs later than it was called, so its result could land under another call's key.
+          const load = (): Promise<unknown> => {
+            if (args.some(isObject) && nameOf(binder, this, args) !== name) throw argumentsChanged(label);
+            return method.apply(this, args);
+          };
+          return Promise.resolve(
+            binder.cache.read({
+              key: prefix + name,
+              tags: scopedNames(prefix, tags?.(...args)),
+              options,
+              load,
+              classes,
+            }),
+          );
+        } catch (error) {
+          return Promise.reject(error);
+        }
       };
     });
   };

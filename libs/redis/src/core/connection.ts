@@ -8,7 +8,7 @@ import { Deadlines } from './deadlines.js';
 import { HotshelfError } from './errors.js';
 import type { Script, ScriptInput, Signature } from './script.js';
 
-type Values = Map<string, string | null>;
+type Values = (string | null)[];
 type ScriptCommands = Record<string, (args: unknown[]) => Promise<unknown[]>>;
 
 const HEARTBEAT_MS = 200;
@@ -17,6 +17,8 @@ const CONNECT_TIMEOUT_MS = 2000;
 const WRONG_SERVER = /^(READONLY|LOADING|MASTERDOWN|CLUSTERDOWN|BUSY)\b/;
 /** Replies that mean "not this command, not now". */
 const CANNOT_WRITE = /^(OOM|MISCONF|NOREPLICAS|TRYAGAIN)\b/;
+
+const pickValues = (values: Values[], index: number): Values => values[index]!;
 
 /**
  * One Redis, behind a deadline and a circuit breaker. The first missed deadline or lost connection opens
@@ -28,7 +30,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   readonly #deadlines: Deadlines;
   readonly #heartbeat: NodeJS.Timeout;
   readonly #scripts = new Map<object, Batcher<unknown, unknown[]>>();
-  readonly #reads = new Batcher<readonly string[], Values>((keys) => this.#mget(keys));
+  readonly #reads = new Batcher<readonly string[], Values[]>((keys) => this.#mget(keys));
   #state: 'connecting' | 'up' | 'down' | 'closed' = 'connecting';
   #incarnation: string | undefined;
   #outage = new HotshelfError('REDIS_UNAVAILABLE', 'Redis is not connected yet.');
@@ -79,13 +81,10 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   }
 
   /** Reads strings, in one `MGET` with the other reads of this turn. */
-  get(keys: readonly string[]): Promise<(string | null)[]> {
-    if (!this.#client.isCluster) {
-      return this.#reads.add(0, keys, (values) => keys.map((key) => values.get(key) ?? null));
-    }
-    return Promise.all(
-      keys.map((key) => this.#reads.add(calculateSlot(key), [key], (values) => values.get(key) ?? null)),
-    );
+  get(keys: readonly string[]): Promise<Values> {
+    if (!this.#client.isCluster) return this.#reads.add(0, keys, pickValues);
+    const reads = keys.map((key) => this.#reads.add(calculateSlot(key), [key], pickValues));
+    return Promise.all(reads).then((values) => values.flat());
   }
 
   /** Keeps the `get` calls that `reads` makes synchronously in one command. */
@@ -148,13 +147,14 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
     return batcher;
   }
 
-  async #mget(requests: (readonly string[])[]): Promise<Values> {
-    const values: Values = new Map();
-    for (const keys of requests) for (const key of keys) values.set(key, null);
-    const keys = [...values.keys()];
-    const replies = await this.call((client) => client.mget(keys));
-    replies.forEach((reply, index) => values.set(keys[index]!, reply));
-    return values;
+  /** Asks once for a key that several requests want. */
+  async #mget(requests: (readonly string[])[]): Promise<Values[]> {
+    const indexes = new Map<string, number>();
+    const wanted = requests.map((keys) =>
+      keys.map((key) => indexes.get(key) ?? indexes.set(key, indexes.size).size - 1),
+    );
+    const replies = await this.call((client) => client.mget([...indexes.keys()]));
+    return wanted.map((request) => request.map((index) => replies[index] ?? null));
   }
 
   readonly #pickReply = (replies: unknown[], index: number): unknown => {
