@@ -26,7 +26,9 @@ export { clientAddress } from './rate-limit/client-address.js';
 export { RateLimit, SkipRateLimit } from './rate-limit/rate-limit.decorator.js';
 export { RateLimitService } from './rate-limit/rate-limit.service.js';
 export type {
+  Algorithm,
   LimitedRequest,
+  RateLimitModuleOptions,
   RateLimitRequest,
   RateLimitResult,
   RateLimitRule,

@@ -1,4 +1,5 @@
 import { ConfigurableModuleBuilder, Global, Module } from '@nestjs/common';
+import { ApplicationConfig, ModulesContainer } from '@nestjs/core';
 import { BloomFilterService } from './bloom-filter/bloom-filter.service.js';
 import { CacheBinder } from './cache/cache-binder.js';
 import { CacheService } from './cache/cache.service.js';
@@ -6,11 +7,15 @@ import type { CacheModuleOptions } from './cache/cache.types.js';
 import { BINDER } from './cache/decorated-method.js';
 import { TieredCache } from './cache/tiered-cache.js';
 import { RedisService, type ConnectionOptions } from './core/redis.service.js';
+import { installGuards } from './rate-limit/install-guards.js';
+import { Limiter } from './rate-limit/limiter.js';
 import { RateLimitGuard } from './rate-limit/rate-limit.guard.js';
 import { RateLimitService } from './rate-limit/rate-limit.service.js';
+import type { RateLimitModuleOptions } from './rate-limit/rate-limit.types.js';
 
 export interface RedisModuleOptions extends ConnectionOptions {
   cache?: CacheModuleOptions;
+  rateLimit?: RateLimitModuleOptions;
 }
 
 const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN: OPTIONS } =
@@ -33,8 +38,18 @@ const SERVICES = [BloomFilterService, CacheService, RateLimitService];
       useFactory: (redis: RedisService, { cache }: RedisModuleOptions) => TieredCache.start(redis, cache),
     },
     { provide: BINDER, useClass: CacheBinder },
+    Limiter,
+    {
+      provide: RateLimitGuard,
+      inject: [Limiter, ModulesContainer, ApplicationConfig, OPTIONS],
+      useFactory: (
+        limiter: Limiter,
+        modules: ModulesContainer,
+        config: ApplicationConfig,
+        { rateLimit }: RedisModuleOptions,
+      ) => installGuards(limiter, modules, config, rateLimit),
+    },
     ...SERVICES,
-    RateLimitGuard,
   ],
   exports: [RedisService, BINDER, ...SERVICES],
 })

@@ -1,8 +1,9 @@
 import { applyDecorators, SetMetadata } from '@nestjs/common';
 import { ApiBearerAuth } from '@nestjs/swagger';
-import type { FastifyRequest } from 'fastify';
+
 import { RateLimit } from '@hotshelf/redis';
 import { Refuses } from '../http/openapi.js';
+import { STOREFRONT_LIMIT } from './storefront-key.js';
 
 export type Access = 'public' | 'admin' | 'shopper';
 type AccessDecorator = MethodDecorator & ClassDecorator;
@@ -62,12 +63,7 @@ function refuseSecondDecision(target: object, _method?: unknown, descriptor?: Pr
 
 function storefrontLimit(): AccessDecorator {
   return applyDecorators(
-    RateLimit({
-      name: 'storefront',
-      limit: (request) => (request as FastifyRequest).server.settings.rateLimitPerMinute,
-      window: '1m',
-      shared: true,
-    }),
+    RateLimit(STOREFRONT_LIMIT),
     Refuses(429, 'Over the rate limit; wait for Retry-After seconds'),
   );
 }

@@ -2,6 +2,7 @@ import { HttpException, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
+import { acceptStorefrontKey } from '../auth/storefront-key.js';
 import type { Settings } from '../config/settings.js';
 import { JsonLogger } from '../logging/json-logger.js';
 import { logRequests, requestId } from '../logging/request-log.js';
@@ -48,6 +49,7 @@ export async function createApp(rootModule: Type, settings: Settings): Promise<N
   const fastify = adapter.getInstance<FastifyInstance>();
   fastify.decorate('settings', settings);
   setDefaultHeaders(fastify);
+  acceptStorefrontKey(fastify, settings.storefrontApiKey);
   checkInput(fastify);
   allowStreamedBodies(fastify);
   logRequests(fastify);

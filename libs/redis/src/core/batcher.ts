@@ -16,11 +16,12 @@ const MAX_SIZE = 1000;
 export class Batcher<Item, Result> {
   readonly #open = new Map<number, Batch<Item, Result>>();
   readonly #send: (items: Item[]) => Promise<Result>;
-  #sendAtSize = EARLY_SEND_SIZE;
+  #sendAtSize: number;
   #scheduled = false;
 
-  constructor(send: (items: Item[]) => Promise<Result>) {
+  constructor(send: (items: Item[]) => Promise<Result>, sendAtSize = EARLY_SEND_SIZE) {
     this.#send = send;
+    this.#sendAtSize = sendAtSize;
   }
 
   /** Adds an item to the batch of its Cluster slot. `pick` takes this item's share of the batch's result. */

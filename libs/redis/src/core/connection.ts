@@ -76,8 +76,13 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   /** Runs a script, in one round trip with the other calls to it in this turn. */
   run<S extends Signature, Reply>(script: Script<S, Reply>, input: ScriptInput<S>): Promise<Reply> {
     const batcher = this.#scripts.get(script) ?? this.#define(script);
-    const slot = this.#client.isCluster ? calculateSlot(script.firstKey(input)) : 0;
-    return batcher.add(slot, input, this.#pickReply) as Promise<Reply>;
+    return batcher.add(this.slotOf(script.firstKey(input)), input, this.#pickReply) as Promise<Reply>;
+  }
+
+  /** Runs a script at once, for a caller that has gathered a batch of its own. */
+  async runNow<S extends Signature, Reply>(script: Script<S, Reply>, input: ScriptInput<S>): Promise<Reply> {
+    if (!this.#scripts.has(script)) this.#define(script);
+    return this.#pickReply(await this.#evaluate(script, [input]), 0) as Reply;
   }
 
   /** Reads strings, in one `MGET` with the other reads of this turn. */
@@ -139,12 +144,14 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   #define<S extends Signature>(script: Script<S, unknown>): Batcher<unknown, unknown[]> {
     this.#client.defineCommand(script.name, { lua: script.source });
     const batcher = new Batcher<unknown, unknown[]>((inputs) =>
-      this.call((client) =>
-        (client as unknown as ScriptCommands)[script.name]!(script.encode(inputs as ScriptInput<S>[])),
-      ),
+      this.#evaluate(script, inputs as ScriptInput<S>[]),
     );
     this.#scripts.set(script, batcher);
     return batcher;
+  }
+
+  #evaluate<S extends Signature>(script: Script<S, unknown>, inputs: ScriptInput<S>[]): Promise<unknown[]> {
+    return this.call((client) => (client as unknown as ScriptCommands)[script.name]!(script.encode(inputs)));
   }
 
   /** Asks once for a key that several requests want. */

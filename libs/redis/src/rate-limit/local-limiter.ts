@@ -1,27 +1,52 @@
 import { LRUCache } from 'lru-cache';
-import type { RateLimitResult } from './rate-limit.types.js';
+import type { Charge } from './limit.js';
+import { resultOf, type Verdict } from './verdict.js';
 
 const MAX_CLIENTS = 100_000;
 
-/** Fixed windows in this process's memory, for while Redis is down. */
-export class LocalLimiter {
-  readonly #windows = new LRUCache<string, { used: number; endsAt: number }>({
-    maxSize: MAX_CLIENTS,
-    sizeCalculation: () => 1,
-  });
+interface Window {
+  used: number;
+  endsAt: number;
+}
 
-  take(key: string, limit: number, windowMs: number, charge: number): RateLimitResult {
+/** For while Redis is down: each limit as a fixed window of the same size and rate, within this process. */
+export class LocalLimiter {
+  readonly #windows = new LRUCache<string, Window>({ maxSize: MAX_CLIENTS, sizeCalculation: () => 1 });
+
+  decide(charges: readonly Charge[], isReal: boolean): Verdict {
     const now = Math.floor(performance.now());
-    let window = this.#windows.get(key);
-    if (!window || window.endsAt <= now) window = { used: 0, endsAt: now + windowMs };
-    const resetMs = window.endsAt - now;
-    if (window.used >= limit) return { allowed: false, remaining: 0, retryAfterMs: resetMs, resetMs };
-    window.used += charge;
-    if (charge > 0) this.#windows.set(key, window);
-    return { allowed: true, remaining: limit - window.used, retryAfterMs: 0, resetMs };
+    const counts = charges.map((charge) => {
+      const window = this.#windowOf(charge, now);
+      const isCounted = charge.limit.terms.whenRedisDown !== 'allow';
+      return {
+        ...charge,
+        window,
+        isCounted,
+        fits: !isCounted || window.used + charge.limit.cost <= charge.limit.capacity,
+      };
+    });
+    const taken =
+      isReal && counts.every(({ fits }) => fits) ? counts.filter(({ isCounted }) => isCounted) : [];
+    for (const { key, limit, window } of taken) {
+      window.used += limit.cost;
+      this.#windows.set(key, window);
+    }
+    return {
+      results: counts.map(({ limit, window: { used, endsAt }, fits }) =>
+        resultOf(Math.max(0, limit.capacity - used), fits ? 0 : endsAt - now, used > 0 ? endsAt - now : 0),
+      ),
+      refund: () =>
+        taken.forEach(({ limit, window, isRefundable }) => isRefundable && (window.used -= limit.cost)),
+    };
   }
 
   reset(key: string): void {
     this.#windows.delete(key);
+  }
+
+  #windowOf({ key, limit: { limit, capacity, windowMs } }: Charge, now: number): Window {
+    const window = this.#windows.get(key);
+    if (window && window.endsAt > now) return window;
+    return { used: 0, endsAt: now + (limit === 0 ? windowMs : Math.ceil((windowMs * capacity) / limit)) };
   }
 }

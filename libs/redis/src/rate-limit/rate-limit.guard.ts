@@ -1,62 +1,68 @@
+import type { CanActivate, ExecutionContext } from '@nestjs/common';
+import { isRedisUnavailable } from '../core/errors.js';
+import type { Limiter } from './limiter.js';
 import {
-  HttpException,
-  HttpStatus,
-  Injectable,
-  type CanActivate,
-  type ExecutionContext,
-} from '@nestjs/common';
-import { ApplicationConfig } from '@nestjs/core';
-import { toMs } from '../core/duration.js';
-import { clientAddress } from './client-address.js';
-import { rulesOf } from './rate-limit.decorator.js';
-import { RateLimitService } from './rate-limit.service.js';
-import type { LimitedRequest, RateLimitRule } from './rate-limit.types.js';
+  describeLimits,
+  limiterUnavailable,
+  onSuccess,
+  tooManyRequests,
+  type Reply,
+} from './rate-limit-reply.js';
+import type { LimitedRequest, RateLimitRequest } from './rate-limit.types.js';
+import { termsFor } from './request-terms.js';
+import type { RouteRule } from './route-rules.js';
+import { isAllowed } from './verdict.js';
 
-interface Reply {
-  header(name: string, value: string): unknown;
+export interface Stages {
+  beforeAuth: RouteRule[];
+  afterAuth: RouteRule[];
 }
 
-/** Applies the rules of `@RateLimit`. It puts itself first, so that requests other guards refuse count too. */
-@Injectable()
+/** By controller first, since controllers may inherit one handler. */
+export type LimitedRoutes = Map<object, Map<object, Stages>>;
+
+const secondStages = new WeakMap<object, () => Promise<boolean>>();
+
+/** A route's last guard. Its class is shared by every application in the process, so it holds nothing of one. */
+export const afterAuthGuard: CanActivate = {
+  canActivate: (context) => secondStages.get(context.getArgByIndex(0))?.() ?? true,
+};
+
+/** The application's first guard. */
 export class RateLimitGuard implements CanActivate {
   constructor(
-    private readonly limiter: RateLimitService,
-    config: ApplicationConfig,
-  ) {
-    config.getGlobalGuards().unshift(this);
-  }
+    private readonly limiter: Limiter,
+    private readonly routes: LimitedRoutes,
+  ) {}
 
   canActivate(context: ExecutionContext): boolean | Promise<boolean> {
-    if (context.getType() !== 'http') return true;
-    const rules = rulesOf(context.getClass(), context.getHandler());
-    return rules.size === 0 || this.#enforce(rules, context);
+    const stages = this.routes.get(context.getClass())?.get(context.getHandler());
+    if (!stages || context.getType() !== 'http') return true;
+    const { beforeAuth, afterAuth } = stages;
+    const [request, reply] = context.getArgs<[LimitedRequest, Reply]>();
+    if (afterAuth.length > 0) secondStages.set(request, () => this.#enforce(afterAuth, request, reply));
+    return beforeAuth.length === 0 || this.#enforce(beforeAuth, request, reply);
   }
 
-  async #enforce(rules: Map<string, RateLimitRule>, context: ExecutionContext): Promise<boolean> {
-    const [request, reply] = context.getArgs<[LimitedRequest, Reply]>();
-    const policies: string[] = [];
-    const states: string[] = [];
-    for (const [name, rule] of rules) {
-      const limit = typeof rule.limit === 'number' ? rule.limit : rule.limit(request);
-      const identity = rule.by?.(request);
-      const { allowed, remaining, retryAfterMs, resetMs } = await this.limiter.consume({
-        name: rule.shared ? name : `${name} ${context.getClass().name}.${context.getHandler().name}`,
-        key: identity ? `id:${identity}` : `ip:${clientAddress(request)}`,
-        limit,
-        window: rule.window,
-      });
-      policies.push(`"${name}";q=${limit};w=${Math.ceil(toMs(rule.window) / 1000)}`);
-      states.push(`"${name}";r=${remaining};t=${Math.ceil((allowed ? resetMs : retryAfterMs) / 1000)}`);
-      reply.header('RateLimit-Policy', policies.join(', '));
-      reply.header('RateLimit', states.join(', '));
-      if (allowed) continue;
-
-      const seconds = Math.ceil(retryAfterMs / 1000);
-      reply.header('Retry-After', String(seconds));
-      throw new HttpException(`Too many requests. Try again in ${seconds} s.`, HttpStatus.TOO_MANY_REQUESTS, {
-        errorCode: 'rate_limited',
-      });
+  async #enforce(rules: RouteRule[], request: LimitedRequest, reply: Reply): Promise<boolean> {
+    const terms: RateLimitRequest[] = [];
+    for (const rule of rules) {
+      const asked = termsFor(rule, request);
+      terms.push(asked instanceof Promise ? await asked : asked);
     }
-    return true;
+    // A rule that counts failures charges first too, or guesses sent together would all get through.
+    const charges = terms.map((asked, index) =>
+      this.limiter.charge(asked, rules[index]!.count === 'failures'),
+    );
+    try {
+      return await this.limiter.decide(charges, true, (verdict) => {
+        describeLimits(reply, rules, charges, verdict);
+        if (!isAllowed(verdict)) throw tooManyRequests(reply, charges, verdict);
+        if (verdict.refund) onSuccess(reply, verdict.refund);
+        return true;
+      });
+    } catch (error) {
+      throw isRedisUnavailable(error) ? limiterUnavailable(reply) : error;
+    }
   }
 }

@@ -1,57 +1,42 @@
 import { Injectable } from '@nestjs/common';
-import { toMs } from '../core/duration.js';
-import { isRedisUnavailable, requireInteger } from '../core/errors.js';
-import type { Keyspace } from '../core/keys.js';
-import { RedisService } from '../core/redis.service.js';
-import { LocalLimiter } from './local-limiter.js';
-import { slidingLog } from './rate-limit.lua.js';
+import type { Charge } from './limit.js';
+import { Limiter } from './limiter.js';
 import type { RateLimitRequest, RateLimitResult } from './rate-limit.types.js';
+import { overall } from './verdict.js';
 
-/** The limiter behind `@RateLimit`. While Redis is down, it limits within this process. */
+type Requests = RateLimitRequest | RateLimitRequest[];
+
+/** The limiter behind `@RateLimit`, for anything else that needs a limit: jobs, messages, outgoing calls. */
 @Injectable()
 export class RateLimitService {
-  readonly #keys: Keyspace;
-  readonly #local = new LocalLimiter();
+  constructor(private readonly limiter: Limiter) {}
 
-  constructor(private readonly redis: RedisService) {
-    this.#keys = redis.keyspace('limit');
+  /** Charges the cost if the limit allows it. Several limits are all or nothing, and give their tightest figures. */
+  consume(requests: Requests): Promise<RateLimitResult> {
+    return this.#decide(requests, true);
   }
 
-  /** Counts one request if the limit allows it. A refusal costs nothing. */
-  consume(request: RateLimitRequest): Promise<RateLimitResult> {
-    return this.#take(request, 1);
+  /** Whether `consume` would be allowed, and what remains, without charging anything. */
+  peek(requests: Requests): Promise<RateLimitResult> {
+    return this.#decide(requests, false);
   }
 
-  /** Whether `consume` would allow a request, without counting one. */
-  peek(request: RateLimitRequest): Promise<RateLimitResult> {
-    return this.#take(request, 0);
+  /** Forgets what a client has used. Other replicas may go on refusing it for up to a second. */
+  async reset(requests: Requests): Promise<void> {
+    await this.limiter.reset(this.#charges(requests));
   }
 
-  async reset(request: RateLimitRequest): Promise<void> {
-    const key = this.#keyOf(request);
-    this.#local.reset(key);
-    await this.redis.state.unlink([key]);
-  }
-
-  async #take(request: RateLimitRequest, charge: number): Promise<RateLimitResult> {
-    const log = this.#keyOf(request);
-    const limit = requireInteger('limit', request.limit, 1);
-    const windowMs = toMs(request.window);
+  #decide(requests: Requests, isReal: boolean): Promise<RateLimitResult> {
     try {
-      const [allowed, remaining, retryAfterMs, resetMs] = await this.redis.state.run(slidingLog, {
-        log,
-        limit,
-        windowMs,
-        charge,
-      });
-      return { allowed: allowed === 1, remaining, retryAfterMs, resetMs };
+      return this.limiter.decide(this.#charges(requests), isReal, overall);
     } catch (error) {
-      if (isRedisUnavailable(error)) return this.#local.take(log, limit, windowMs, charge);
-      throw error;
+      return Promise.reject(error);
     }
   }
 
-  #keyOf({ key, name, window }: RateLimitRequest): string {
-    return this.#keys.grouped(key, name, window);
+  #charges(requests: Requests): Charge[] {
+    return Array.isArray(requests)
+      ? requests.map((request) => this.limiter.charge(request))
+      : [this.limiter.charge(requests)];
   }
 }
