@@ -22,6 +22,10 @@ export type {
 export { Cached, type CachedOptions } from './cache/cached.decorator.js';
 export { Invalidates, type InvalidatesOptions } from './cache/invalidates.decorator.js';
 
+export { HOLDS_LOCK_LUA } from './lock/lock.lua.js';
+export { LockService } from './lock/lock.service.js';
+export type { HeldLock, Lock, LockOptions, WithLockOptions } from './lock/lock.types.js';
+
 export { clientAddress } from './rate-limit/client-address.js';
 export { RateLimit, SkipRateLimit } from './rate-limit/rate-limit.decorator.js';
 export { RateLimitService } from './rate-limit/rate-limit.service.js';

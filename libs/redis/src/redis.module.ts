@@ -7,6 +7,7 @@ import type { CacheModuleOptions } from './cache/cache.types.js';
 import { BINDER } from './cache/decorated-method.js';
 import { TieredCache } from './cache/tiered-cache.js';
 import { RedisService, type ConnectionOptions } from './core/redis.service.js';
+import { LockService } from './lock/lock.service.js';
 import { installGuards } from './rate-limit/install-guards.js';
 import { Limiter } from './rate-limit/limiter.js';
 import { RateLimitGuard } from './rate-limit/rate-limit.guard.js';
@@ -21,7 +22,7 @@ export interface RedisModuleOptions extends ConnectionOptions {
 const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN: OPTIONS } =
   new ConfigurableModuleBuilder<RedisModuleOptions>().setClassMethodName('forRoot').build();
 
-const SERVICES = [BloomFilterService, CacheService, RateLimitService];
+const SERVICES = [BloomFilterService, CacheService, LockService, RateLimitService];
 
 /** Import it once, with `forRoot` or `forRootAsync`. Every decorator and service then works everywhere. */
 @Global()
