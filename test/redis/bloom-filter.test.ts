@@ -13,7 +13,7 @@ async function startShop(rows = ids('product-', 10)) {
   const filter = bloom.filter({ name: 'products', capacity: 5000, errorRate: 0.01 });
   const table = new Set(rows);
   const query = vi.fn<(id: string) => boolean>((id) => table.has(id));
-  const build = (midway = async () => {}) =>
+  const build = (midway = async (): Promise<unknown> => undefined) =>
     filter.build(async function* () {
       yield [...table];
       await midway();
@@ -47,7 +47,7 @@ it('says "maybe" while missing, partly built, flushed, resized, unreachable or r
   await eventually(() => redis.state.ping());
   await ask();
 
-  expect(await build(async () => void (await client.flushall()))).toBe(false);
+  expect(await build(() => client.flushall())).toBe(false);
   await ask();
   expect(answers).toEqual([true, true, true, true, true, true]);
 });

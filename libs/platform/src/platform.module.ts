@@ -24,10 +24,11 @@ export class PlatformModule {
       imports: [
         RedisModule.forRootAsync({
           inject: [Settings],
-          useFactory: ({ redisUrl, redisCacheUrl, redisNamespace }: Settings) => ({
+          useFactory: ({ redisUrl, redisCacheUrl, redisNamespace, workers }: Settings) => ({
             url: redisUrl,
             cacheUrl: redisCacheUrl,
             namespace: redisNamespace,
+            workers,
           }),
         }),
         DatabaseModule.forRoot(migrations),

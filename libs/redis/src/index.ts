@@ -7,6 +7,7 @@ export { HotshelfError, isRedisUnavailable, type ErrorCode } from './core/errors
 export { keyPart, Keyspace } from './core/keys.js';
 export { RedisService } from './core/redis.service.js';
 export { script, type Script } from './core/script.js';
+export { Workers, type Work } from './core/workers.js';
 
 export type { BloomFilter, BloomFilterOptions } from './bloom-filter/bloom-filter.js';
 export { BloomFilterService } from './bloom-filter/bloom-filter.service.js';

@@ -8,13 +8,14 @@ import { BINDER } from './cache/decorated-method.js';
 import { TieredCache } from './cache/tiered-cache.js';
 import { RedisService, type ConnectionOptions } from './core/redis.service.js';
 import { LockService } from './lock/lock.service.js';
+import { Workers, type WorkersOptions } from './core/workers.js';
 import { installGuards } from './rate-limit/install-guards.js';
 import { Limiter } from './rate-limit/limiter.js';
 import { RateLimitGuard } from './rate-limit/rate-limit.guard.js';
 import { RateLimitService } from './rate-limit/rate-limit.service.js';
 import type { RateLimitModuleOptions } from './rate-limit/rate-limit.types.js';
 
-export interface RedisModuleOptions extends ConnectionOptions {
+export interface RedisModuleOptions extends ConnectionOptions, WorkersOptions {
   cache?: CacheModuleOptions;
   rateLimit?: RateLimitModuleOptions;
 }
@@ -32,6 +33,11 @@ const SERVICES = [BloomFilterService, CacheService, LockService, RateLimitServic
       provide: RedisService,
       inject: [OPTIONS],
       useFactory: (options: RedisModuleOptions) => RedisService.connect(options),
+    },
+    {
+      provide: Workers,
+      inject: [ModulesContainer, OPTIONS],
+      useFactory: (modules: ModulesContainer, options: RedisModuleOptions) => new Workers(modules, options),
     },
     {
       provide: TieredCache,
@@ -52,6 +58,6 @@ const SERVICES = [BloomFilterService, CacheService, LockService, RateLimitServic
     },
     ...SERVICES,
   ],
-  exports: [RedisService, BINDER, ...SERVICES],
+  exports: [RedisService, Workers, BINDER, ...SERVICES],
 })
 export class RedisModule extends ConfigurableModuleClass {}

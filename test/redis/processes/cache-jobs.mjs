@@ -40,9 +40,10 @@ export async function readAndWrite(service, { folder, seed, keys, writesTo }) {
       const key = pick(keys);
       const promised = count(`${folder}/${key}.invalidated`);
       const loadMany = async () => new Map([[key, await load(key)]]);
-      const [version] = await (random() < 0.8
-        ? Promise.all([cache.getOrLoad(key, () => load(key), options(key))])
-        : cache.getOrLoadMany([key], loadMany, options(key)));
+      const version =
+        random() < 0.8
+          ? await cache.getOrLoad(key, () => load(key), options(key))
+          : (await cache.getOrLoadMany([key], loadMany, options(key)))[0];
       if (version < promised) totals.stale.push({ key, version, promised });
       if (++totals.reads % 8 === 0) await nextTurn();
     }

@@ -17,7 +17,7 @@ export async function startProcess(jobsFile: string, options: RedisModuleOptions
   await replyTo(0);
 
   return {
-    run(job: string, input?: unknown) {
+    run: (job: string, input?: unknown) => {
       const id = awaiting.size;
       child.send({ id, job, input });
       return replyTo(id);

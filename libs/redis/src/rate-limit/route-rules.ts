@@ -64,7 +64,7 @@ function applyTo(route: string, name: string, rule: RateLimitRule): RouteRule {
     );
   }
   const counter = rule.shared ? name : `${name}@${route}`;
-  void new Limit({
+  new Limit({
     ...rule,
     name: counter,
     limit: typeof limit === 'function' ? 1 : limit,
