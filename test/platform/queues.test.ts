@@ -1,23 +1,29 @@
 import { BullModule, getQueueToken, Processor, WorkerHost } from '@nestjs/bullmq';
-import type { Queue } from 'bullmq';
+import { Module } from '@nestjs/common';
+import { type Job, type Queue, UnrecoverableError } from 'bullmq';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Database } from '@hotshelf/platform';
 import { startRedis } from '../support/redis.js';
 import { barrier, startApp } from './app.js';
 
-async function startQueue(env: Record<string, string>, work = async (_database: Database) => {}) {
+async function startQueue(
+  env: Record<string, string>,
+  work = async (_database: Database, _job: Job) => {},
+  imports: any[] = [],
+) {
   @Processor('mail')
   class MailProcessor extends WorkerHost {
     constructor(private readonly database: Database) {
       super();
     }
 
-    process() {
-      return work(this.database);
+    process(job: Job) {
+      return work(this.database, job);
     }
   }
   const started = await startApp(
-    { imports: [BullModule.registerQueue({ name: 'mail' })], providers: [MailProcessor] },
+    { imports: [BullModule.registerQueue({ name: 'mail' }), ...imports], providers: [MailProcessor] },
     env,
   );
   return {
@@ -38,21 +44,86 @@ test('WORKERS=off leaves a job for a replica that has workers', async () => {
   expect((await web.queue.getJob(job.id!))?.attemptsMade).toBe(1);
 });
 
-test('a job in hand finishes, with its database, before the service stops', async () => {
+test('no job runs before the last module has bootstrapped', async () => {
+  const web = await startQueue({ WORKERS: 'off' });
+  await web.queue.addBulk([1, 2, 3].map(() => ({ name: 'welcome', data: {} })));
+  let isReady = false;
+  @Module({})
+  class SlowModule {
+    async onApplicationBootstrap() {
+      await sleep(2000);
+      isReady = true;
+    }
+  }
+  const seen: boolean[] = [];
+  await startQueue({ ...web.env, WORKERS: 'on' }, async () => void seen.push(isReady), [SlowModule]);
+  await expect.poll(() => web.queue.getCompletedCount()).toBe(3);
+  expect(seen).toEqual([true, true, true]);
+});
+
+test('at shutdown the job in hand stores its rows and follow-up jobs, and no other starts', async () => {
   const [running, released] = [barrier(), barrier()];
-  let rows: unknown;
-  const { queue, request, close } = await startQueue({}, async (database) => {
+  const started: string[] = [];
+  const { queue, processor, env, close } = await startQueue({}, async (database, job) => {
+    started.push(job.name);
     running.open();
     await released.opened;
-    rows = await database.query('SELECT 1 AS one');
+    await database.query('CREATE TABLE sent AS SELECT 1 AS one');
+    await queue.add('follow-up', {});
   });
-  await queue.add('welcome', {});
+  const web = await startQueue({ ...env, WORKERS: 'off' });
+  await queue.addBulk(['first', 'second'].map((name) => ({ name, data: {} })));
   await running.opened;
-  const closed = close();
-  await expect.poll(async () => (await request('GET', '/health/live')).status).toBe(200);
-  released.open();
-  await closed;
-  expect(rows).toEqual([{ one: 1 }]);
+  processor.worker.once('closing', released.open);
+  await close();
+
+  expect(started).toEqual(['first']);
+  expect(await web.app.get(Database).query('SELECT * FROM sent')).toEqual([{ one: 1 }]);
+  expect(await web.queue.getJobCounts('completed', 'waiting')).toMatchObject({ completed: 1, waiting: 2 });
+});
+
+test.concurrent('shutdown ends at its deadline when Redis stops during the last job', async () => {
+  const redis = await startRedis();
+  const running = barrier();
+  const { queue, processor, close } = await startQueue({ REDIS_URL: redis.url }, () => {
+    running.open();
+    return barrier().opened;
+  });
+  await expect.poll(() => queue.add('welcome', {})).toHaveProperty('id');
+  await running.opened;
+  processor.worker.once('closing', () => void redis.stop());
+  await expect(close()).resolves.toBeUndefined();
+});
+
+test.concurrent(
+  'a delayed job and a new one both complete after Redis was away for five seconds',
+  async () => {
+    const redis = await startRedis();
+    const ran: string[] = [];
+    const { queue } = await startQueue({ REDIS_URL: redis.url }, async (_, job) => void ran.push(job.name));
+    await expect.poll(() => queue.getWorkersCount()).toBe(1);
+    await queue.add('delayed', {}, { delay: 3000 });
+    await redis.stop();
+    await sleep(5000);
+    await redis.start();
+    await expect.poll(() => queue.add('new', {})).toHaveProperty('id');
+    await expect.poll(() => queue.getCompletedCount(), { timeout: 40_000 }).toBe(2);
+    expect(ran.sort()).toEqual(['delayed', 'new']);
+  },
+);
+
+test.concurrent('of 10,000 finished jobs, Redis keeps 100 that succeeded and 1,000 that failed', async () => {
+  const { queue, processor } = await startQueue({}, async (_, job) => {
+    if (job.name === 'bad') throw new UnrecoverableError('No such address');
+  });
+  processor.worker.concurrency = 50;
+  await expect.poll(() => queue.getWorkersCount()).toBe(1);
+  for (let batch = 0; batch < 20; batch++) {
+    await queue.addBulk(Array.from({ length: 500 }, (_, n) => ({ name: n % 2 ? 'good' : 'bad', data: {} })));
+  }
+  await expect
+    .poll(() => queue.getJobCounts(), { timeout: 40_000 })
+    .toMatchObject({ waiting: 0, active: 0, delayed: 0, completed: 100, failed: 1000 });
 });
 
 test('a service boots without Redis, refuses jobs meanwhile, and works once Redis is there', async () => {
@@ -74,7 +145,9 @@ test.for(['stop', 'freeze'] as const)(
     const { queue, close } = await startQueue({ REDIS_URL: redis.url });
     await expect.poll(() => queue.getWorkersCount()).toBe(1);
     await redis[fault]();
-    await expect(queue.add('welcome', {})).rejects.toThrow(/./);
+    await expect(queue.add('welcome', {})).rejects.toThrow(
+      fault === 'stop' ? /enableOfflineQueue/ : /timed out/,
+    );
     await expect(close()).resolves.toBeUndefined();
   },
 );

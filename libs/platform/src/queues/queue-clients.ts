@@ -1,10 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Logger } from '@nestjs/common';
 import { type Processor, Queue, type QueueOptions, Worker, type WorkerOptions } from 'bullmq';
+import { errorLog } from '../logging/error-log.js';
 
 const COMMAND_TIMEOUT_MS = 2000;
-const JOB_GRACE_MS = 10_000;
-const QUIET_MS = 60_000;
 
 /** A queue whose `add` fails while Redis is down or frozen, rather than holding the request. */
 export class FailFastQueue extends Queue {
@@ -25,32 +22,30 @@ export class FailFastQueue extends Queue {
   }
 }
 
-/** A worker that waits out an outage quietly, and whose `close` has a deadline. */
+/** A worker that takes no job until `start`, and waits out an outage quietly. */
 export class PatientWorker extends Worker {
-  private closingInTime?: Promise<void>;
+  private readonly isStartedByOwner: boolean;
 
   constructor(name: string, processor: Processor, options: WorkerOptions) {
     // Nest hands a worker its queue's connection options, whose deadline would cut short every wait for a job.
     super(name, processor, {
       ...options,
+      autorun: false,
       connection: { ...options.connection, enableOfflineQueue: true, commandTimeout: undefined },
     });
     this.on('error', errorLog(`Worker ${name}`));
+    this.isStartedByOwner = options.autorun === false;
   }
 
-  /** A job that outlasts the deadline is run again by another worker once its lock expires. */
-  override close(force?: boolean): Promise<void> {
-    this.closingInTime ??= Promise.race([super.close(force), sleep(JOB_GRACE_MS, undefined, { ref: false })]);
-    return this.closingInTime;
+  start(): void {
+    if (!this.isStartedByOwner) this.run().catch((error: Error) => this.emit('error', error));
   }
-}
 
-/** BullMQ reports every failed reconnection, and prints it raw if nobody listens. */
-function errorLog(context: string): (error: Error) => void {
-  let quietUntilMs = 0;
-  return (error) => {
-    if (performance.now() < quietUntilMs) return;
-    quietUntilMs = performance.now() + QUIET_MS;
-    Logger.warn(`${error.message || error.name} (further errors are left out for a minute)`, context);
-  };
+  /**
+   * Nest closes each worker a second time, after the shutdown deadline, and must not wait for the first call.
+   * A job that is still running is run again by another worker once its lock expires.
+   */
+  override async close(force?: boolean): Promise<void> {
+    if (!this.closing) await super.close(force);
+  }
 }

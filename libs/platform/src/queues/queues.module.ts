@@ -1,8 +1,8 @@
+import { once } from 'node:events';
 import { BullModule, BullRegistrar, type BullRootModuleOptions, WorkerHost } from '@nestjs/bullmq';
-import { type BeforeApplicationShutdown, Module, type OnApplicationBootstrap } from '@nestjs/common';
+import { Module, type OnModuleInit } from '@nestjs/common';
 import { DiscoveryModule, DiscoveryService, ModuleRef } from '@nestjs/core';
-import type { Worker } from 'bullmq';
-import { RedisService } from '@hotshelf/redis';
+import { RedisService, Workers } from '@hotshelf/redis';
 import { Settings } from '../config/settings.js';
 import { FailFastQueue, PatientWorker } from './queue-clients.js';
 
@@ -34,33 +34,29 @@ function queueOptions({ redisUrl, redisNamespace }: Settings): BullRootModuleOpt
     }),
   ],
 })
-export class QueuesModule implements OnApplicationBootstrap, BeforeApplicationShutdown {
-  private workers: Worker[] = [];
-
+export class QueuesModule implements OnModuleInit {
   constructor(
-    private readonly settings: Settings,
+    private readonly workers: Workers,
     private readonly redis: RedisService,
     private readonly discovery: DiscoveryService,
     private readonly moduleRef: ModuleRef,
   ) {}
 
-  onApplicationBootstrap(): void {
+  onModuleInit(): void {
     const processors = this.discovery
       .getProviders()
       .map(({ instance }): unknown => instance)
-      .filter((provider) => provider instanceof WorkerHost);
-    if (!this.settings.workers || processors.length === 0) return;
+      .filter((provider): provider is WorkerHost<PatientWorker> => provider instanceof WorkerHost);
+    if (!this.workers.isEnabled || processors.length === 0) return;
     this.moduleRef.get(BullRegistrar, { strict: false }).register();
-    this.workers = processors.map(({ worker }) => worker);
+    for (const { worker } of processors)
+      this.workers.add(worker.name, (stopping) => this.run(worker, stopping));
   }
 
-  /** Jobs in hand finish while Postgres and Redis are still connected. */
-  async beforeApplicationShutdown(): Promise<void> {
+  private async run(worker: PatientWorker, stopping: AbortSignal): Promise<void> {
+    worker.start();
+    await once(stopping, 'abort');
     // Without Redis no job can be marked as done, so there is nothing to wait for.
-    const force = await this.redis.state.ping().then(
-      () => false,
-      () => true,
-    );
-    await Promise.all(this.workers.map((worker) => worker.close(force)));
+    await worker.close(!this.redis.state.isUp);
   }
 }
