@@ -11,10 +11,14 @@ import {
   Controller,
   Get,
   HttpCode,
+  Injectable,
+  Module,
   Post,
+  Scope,
   UnauthorizedException,
   UseGuards,
   type ExecutionContext,
+  type MiddlewareConsumer,
 } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
@@ -39,10 +43,27 @@ const signIn = {
   },
 };
 
+function middleware(prepare: (request: any) => void) {
+  @Module({})
+  class Middleware {
+    configure(consumer: MiddlewareConsumer) {
+      consumer
+        .apply((request: any, _response: unknown, next: () => void) => (prepare(request), next()))
+        .forRoutes('{*path}');
+    }
+  }
+  return { imports: [Middleware] };
+}
+
 describe.each(SERVERS)('on %s', (server) => {
   async function serve(controllers: any[], options: Partial<RedisModuleOptions> = {}, more: any = {}) {
     const shop = deployment(options);
-    const app = await startHttp(server, shop, { controllers, providers: more.providers }, more);
+    const app = await startHttp(
+      server,
+      shop,
+      { controllers, providers: more.providers, imports: more.imports },
+      more,
+    );
     const statuses = async (path: string, requests: RequestInit[]) => {
       const seen = [];
       for (const request of requests) seen.push((await app.fetch(path, request)).status);
@@ -103,9 +124,86 @@ describe.each(SERVERS)('on %s', (server) => {
 
   it('reading request.user too early is an error, not a limit per address', async () => {
     const rule: RateLimitRule = { limit: 1, window, by: (request) => request.user?.id };
-    expect(await (await serve(route(rule))).statuses('/', [as('a')])).toEqual([500]);
+    expect(await (await serve(route(rule))).statuses('/', [as('a'), as('b')])).toEqual([500, 500]);
+    const nobodyYet = middleware((request) => (request.user = null));
+    expect(await (await serve(route(rule), {}, nobodyYet)).statuses('/', [as('a')])).toEqual([500]);
     const late = await serve(route({ ...rule, stage: 'after-auth' }));
     expect(await late.statuses('/', [as('a'), as('b'), as('a')])).toEqual([200, 200, 429]);
+  });
+
+  it('a user set by middleware is counted as that user, and a visitor by address', async () => {
+    @Controller()
+    class Routes {
+      @Post('user') @RateLimit({ limit: 1, window, by: 'user' }) user() {}
+      @Post('early')
+      @RateLimit({ limit: 1, window, by: (request: any) => (request.user ?? request.raw?.user)?.id })
+      early() {}
+    }
+    const session = middleware(
+      (request) => (request.user = request.headers.user && { id: request.headers.user }),
+    );
+    const { statuses } = await serve([Routes], {}, session);
+    for (const path of ['/user', '/early']) {
+      expect(await statuses(path, [as(), as('a'), as('b'), as('a'), as()])).toEqual([
+        201, 201, 201, 429, 429,
+      ]);
+    }
+  });
+
+  it('request-scoped controllers and guards keep the order, and a database id object names a user', async () => {
+    @Injectable({ scope: Scope.REQUEST })
+    class SignIn {
+      canActivate(context: ExecutionContext) {
+        signIn.canActivate(context);
+        const request = context.switchToHttp().getRequest();
+        request.user = { _id: { toString: () => request.headers.user } };
+        return true;
+      }
+    }
+    class Base {
+      @Get() @RateLimit({ name: 'plan', limit: 1, window, by: 'user' }) get() {}
+    }
+    @Controller({ scope: Scope.REQUEST })
+    @RateLimit({ limit: 4, window })
+    class Routes extends Base {}
+    const providers = [{ provide: APP_GUARD, useClass: SignIn, scope: Scope.REQUEST }];
+    const { statuses } = await serve([Routes], {}, { providers });
+    const requests = ['a', 'a', 'b', 'wrong', 'wrong'].map((user, index) => ({
+      ...as(user),
+      method: index % 2 ? 'HEAD' : 'GET',
+    }));
+    expect(await statuses('/', requests)).toEqual([200, 429, 200, 401, 429]);
+  });
+
+  it('a list of identities buys no more requests', async () => {
+    const { statuses } = await serve(route({ limit: 1, window, by: (request) => request.body.email }));
+    const emails = ['a', ['a'], ['x', 'a'], ['y', 'a'], [['z']], { toString: 1 }];
+    expect(
+      await statuses(
+        '/',
+        emails.map((email) => json({ email })),
+      ),
+    ).toEqual([200, 429, 200, 429, 429, 429]);
+  });
+
+  it('a blank cost is not free, and a limit may be a fraction, text or any kind of promise', async () => {
+    // oxlint-disable-next-line unicorn/no-thenable -- as database clients return
+    const limit: any = () => ({ then: (resolve: (limit: string) => void) => resolve('2.5') });
+    const { statuses } = await serve(route({ limit, window, cost: (request) => request.body.count }));
+    expect(
+      await statuses(
+        '/',
+        ['', ' ', '', 0].map((count) => json({ count })),
+      ),
+    ).toEqual([200, 200, 429, 200]);
+  });
+
+  it("a rule's functions that fail together fail the request, not the process", async () => {
+    const fail = () => {
+      throw new UnauthorizedException();
+    };
+    const { statuses } = await serve(route({ limit: async () => fail(), window, by: fail }));
+    expect(await statuses('/', [as()])).toEqual([401]);
   });
 
   it('a request that one rule refuses uses up none of the others', async () => {

@@ -70,6 +70,24 @@ describe.each(ALGORITHMS)('a %s', (algorithm) => {
     expect(await allowedOf(5, { ...rule, algorithm })).toBe(3);
   });
 
+  it.each(['up', 'down'])('lets a cost of 0 pass an overspent limit, with Redis %s', async (state) => {
+    const server = await startRedis();
+    const { limiter, allowedOf } = await start({ url: server.url });
+    if (state === 'down') await server.stop();
+    expect(await allowedOf(3, { ...rule, algorithm })).toBe(3);
+    expect(
+      await limiter.consume({ ...rule, algorithm, limit: 1, cost: 0, whenRedisDown: 'refuse' }),
+    ).toMatchObject({ allowed: true, remaining: 0 });
+  });
+
+  it.each(['up', 'down'])('adds up two charges to one counter, with Redis %s', async (state) => {
+    const server = await startRedis();
+    const { allowedOf } = await start({ url: server.url });
+    if (state === 'down') await server.stop();
+    const request = { ...rule, algorithm };
+    expect([await allowedOf(3, [request, request]), await allowedOf(3, request)]).toEqual([1, 1]);
+  });
+
   it('limits within the process while Redis is down', async () => {
     const server = await startRedis();
     const { limiter, allowedOf } = await start({ url: server.url });

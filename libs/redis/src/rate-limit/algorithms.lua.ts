@@ -1,6 +1,7 @@
 // Each algorithm is the body of a function of (limit, windowMs, capacity, cost) that returns two others:
 //   take(key, isReal)    gives remaining, retryAfterMs (0 if allowed), resetMs; charges only if allowed and real
 //   refund(key, atMs)    gives back a charge made at that moment
+// A cost of 0 is always allowed and never real, also where a lowered limit is already overspent.
 // `packed` holds the values of the string keys, read at once for the whole batch.
 
 /** The count and the window's end. A window opens with its first request. */
@@ -10,7 +11,7 @@ export const FIXED_WINDOW = `
     if state then used, endsAt = decode('dd', state) end
     local isNew = endsAt <= nowMs
     if isNew then used, endsAt = 0, nowMs end
-    if used + cost > limit then
+    if used + cost > limit and cost > 0 then
       return max(0, limit - used), (isNew or cost > limit) and windowMs or endsAt - nowMs, endsAt - nowMs
     end
     if isReal then
@@ -20,7 +21,7 @@ export const FIXED_WINDOW = `
       packed[key] = state
       if isNew then call('SET', key, state, 'PX', text[windowMs]) else call('SETRANGE', key, '0', state) end
     end
-    return limit - used, 0, endsAt - nowMs
+    return used < limit and limit - used or 0, 0, endsAt - nowMs
   end
 
   local function refund(key, atMs)
@@ -95,7 +96,7 @@ export const SLIDING_LOG = `
       return -excess, 0, windowMs
     end
     local retryAfterMs = 0
-    if excess > 0 then retryAfterMs = excess > used and windowMs or max(1, leavesInMs(key, excess - 1)) end
+    if excess > 0 and cost > 0 then retryAfterMs = excess > used and windowMs or max(1, leavesInMs(key, excess - 1)) end
     return max(0, limit - used), retryAfterMs, max(0, leavesInMs(key, '-1'))
   end
   return take, function(key, atMs) call('LREM', key, -cost, text[atMs]) end

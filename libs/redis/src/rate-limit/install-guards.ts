@@ -44,7 +44,8 @@ export function installGuards(
 function prepare(controller: object, handler: object, rules: RouteRule[]): Stages {
   const afterAuth = rules.filter(({ isAfterAuth }) => isAfterAuth);
   const guards = (Reflect.getMetadata(GUARDS_METADATA, handler) as unknown[] | undefined) ?? [];
-  if (afterAuth.length > 0 && !guards.includes(afterAuthGuard)) {
+  const needsLastGuard = rules.some(({ isAfterAuth, mayReadUserEarly }) => isAfterAuth || mayReadUserEarly);
+  if (needsLastGuard && !guards.includes(afterAuthGuard)) {
     Reflect.defineMetadata(GUARDS_METADATA, [...guards, afterAuthGuard], handler);
   }
   documentRefusal(controller, handler);

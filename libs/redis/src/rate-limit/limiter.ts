@@ -59,7 +59,9 @@ export class Limiter {
         return present(verdict);
       },
       (error: unknown) => {
-        const mustFail = charges.some(({ limit }) => limit.terms.whenRedisDown === 'refuse');
+        const mustFail = charges.some(
+          ({ limit }) => limit.terms.whenRedisDown === 'refuse' && limit.cost > 0,
+        );
         if (mustFail || !isRedisUnavailable(error)) throw error;
         return present(this.#local.decide(charges, isReal));
       },

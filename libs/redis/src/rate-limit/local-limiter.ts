@@ -15,20 +15,20 @@ export class LocalLimiter {
 
   decide(charges: readonly Charge[], isReal: boolean): Verdict {
     const now = Math.floor(performance.now());
+    const asked = new Map<string, number>();
     const counts = charges.map((charge) => {
+      const { key, limit } = charge;
       const window = this.#windowOf(charge, now);
-      const isCounted = charge.limit.terms.whenRedisDown !== 'allow';
-      return {
-        ...charge,
-        window,
-        isCounted,
-        fits: !isCounted || window.used + charge.limit.cost <= charge.limit.capacity,
-      };
+      const isCounted = limit.terms.whenRedisDown !== 'allow' && limit.cost > 0;
+      // One request may charge a counter more than once.
+      const used = (asked.get(key) ?? window.used) + limit.cost;
+      if (isCounted) asked.set(key, used);
+      return { ...charge, window, isCounted, fits: !isCounted || used <= limit.capacity };
     });
     const taken =
       isReal && counts.every(({ fits }) => fits) ? counts.filter(({ isCounted }) => isCounted) : [];
-    for (const { key, limit, window } of taken) {
-      window.used += limit.cost;
+    for (const { key, window } of taken) {
+      window.used = asked.get(key)!;
       this.#windows.set(key, window);
     }
     return {

@@ -1,5 +1,6 @@
 import type { CanActivate, ExecutionContext } from '@nestjs/common';
 import { isRedisUnavailable } from '../core/errors.js';
+import { refuseLateUser } from './early-user.js';
 import type { Limiter } from './limiter.js';
 import {
   describeLimits,
@@ -25,7 +26,15 @@ const secondStages = new WeakMap<object, () => Promise<boolean>>();
 
 /** A route's last guard. Its class is shared by every application in the process, so it holds nothing of one. */
 export const afterAuthGuard: CanActivate = {
-  canActivate: (context) => secondStages.get(context.getArgByIndex(0))?.() ?? true,
+  canActivate(context): boolean | Promise<boolean> {
+    const request = context.getArgByIndex<LimitedRequest>(0);
+    refuseLateUser(request);
+    const secondStage = secondStages.get(request);
+    if (!secondStage) return true;
+    // A handler may pass the request on to another route.
+    secondStages.delete(request);
+    return secondStage();
+  },
 };
 
 /** The application's first guard. */

@@ -42,7 +42,7 @@ export interface RateLimitRule<Request = LimitedRequest> extends Policy {
   /** The nearest rule of a name replaces those outside it. Default: `default`. */
   name?: string;
   limit: number | FromRequest<number, Request>;
-  /** Default: 1. */
+  /** Default: 1. A cost of 0 always passes. */
   cost?: number | FromRequest<number, Request>;
   /** Who is counted. Default, and whenever this gives nothing: the client's address. */
   by?: 'address' | 'user' | FromRequest<string | string[] | number | null | undefined, Request>;

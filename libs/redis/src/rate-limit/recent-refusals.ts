@@ -18,9 +18,9 @@ export class RecentRefusals {
   /** Undefined unless one of these very charges was just refused. */
   recall(charges: readonly Charge[]): Verdict | undefined {
     if (this.#refusals.size === 0) return undefined;
-    const results = charges.map(({ key, limit }) => {
+    const results = charges.map(({ key, limit, isRefundable }) => {
       const refusal = this.#refusals.get(key);
-      if (refusal?.terms !== limit.json) return undefined;
+      if (refusal?.terms !== limit.json || isRefundable) return undefined;
       const { remaining, retryAfterMs, resetMs } = refusal.result;
       const ageMs = Math.floor(performance.now() - refusal.at);
       // The reply took a moment to arrive, so the last part of the wait is left to Redis.
@@ -36,6 +36,8 @@ export class RecentRefusals {
       // A cheaper request that passed has changed what remains.
       if (result?.allowed && this.#refusals.size > 0) this.forget(key);
       if (result?.allowed !== false || isRefundable || this.#refusals.size >= MAX_REFUSALS) return;
+      // A counter that one request charges twice may still have room for either charge alone.
+      if (charges.findIndex((charge) => charge.key === key) < index) return;
       if (this.#refusals.size === 0) setTimeout(() => this.#refusals.clear(), REMEMBER_MS).unref();
       this.#refusals.set(key, { terms: limit.json, result: { ...result }, at: performance.now() });
     });

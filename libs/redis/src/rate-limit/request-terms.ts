@@ -1,5 +1,6 @@
 import { HotshelfError } from '../core/errors.js';
 import { clientAddress } from './client-address.js';
+import { watchUser } from './early-user.js';
 import type { FromRequest, LimitedRequest, RateLimitRequest } from './rate-limit.types.js';
 import type { RouteRule } from './route-rules.js';
 
@@ -9,11 +10,11 @@ export function termsFor(
   request: LimitedRequest,
 ): RateLimitRequest | Promise<RateLimitRequest> {
   const { by, limit, cost } = rule;
-  const seen = rule.isAfterAuth || request.user !== undefined ? request : withoutUser(request, rule);
+  const seen = rule.mayReadUserEarly && !request.user ? watchUser(request, rule) : request;
   const answers = [
-    typeof limit === 'function' ? limit(seen) : limit,
-    typeof cost === 'function' ? unlessMissing(cost, seen) : cost,
-    typeof by === 'function' ? unlessMissing(by, seen) : by === 'user' ? userId(request) : undefined,
+    typeof limit === 'function' ? ask(limit, seen) : limit,
+    typeof cost === 'function' ? ask(cost, seen) : cost,
+    typeof by === 'function' ? ask(by, seen) : by === 'user' ? ask(userId, request) : undefined,
   ];
   if (!answers.some((answer) => answer instanceof Promise)) return toTerms(rule, request, answers);
   return Promise.all(answers).then((settled) => toTerms(rule, request, settled));
@@ -25,12 +26,11 @@ function toTerms(
   [limit, cost, identity]: unknown[],
 ): RateLimitRequest {
   const { counter, window, algorithm, burst, whenRedisDown } = rule;
-  const key = keyOf(identity) ?? clientAddress(request);
   return {
     name: counter,
-    key,
-    limit: limit as number,
-    cost: wholeCost(cost),
+    key: keyOf(identity) ?? clientAddress(request),
+    limit: Math.floor(amountOf(limit) ?? noLimit(rule)),
+    cost: Math.min(Math.ceil(amountOf(cost) ?? 1), Number.MAX_SAFE_INTEGER),
     window,
     algorithm,
     burst,
@@ -38,56 +38,65 @@ function toTerms(
   };
 }
 
-/** Marked, so that no client can use up an address's limit by giving that address as its identity. */
-function keyOf(identity: unknown): string | undefined {
-  if (Array.isArray(identity)) return keyOf(identity[0]);
-  const isGiven =
-    (typeof identity === 'string' && identity !== '') ||
-    typeof identity === 'bigint' ||
-    Number.isFinite(identity);
-  return isGiven ? `=${identity as string}` : undefined;
-}
-
-/** The body has not been validated yet, so a cost made from it can be anything. */
-function wholeCost(cost: unknown): number {
-  const amount = typeof cost === 'string' ? Number(cost) : cost;
-  return typeof amount === 'number' && amount >= 0 ? Math.min(Math.ceil(amount), Number.MAX_SAFE_INTEGER) : 1;
-}
-
-/** `request.body.email` throws when there is no body. That is a missing value, not a server error. */
-function unlessMissing(read: FromRequest<unknown>, request: LimitedRequest): unknown {
+/**
+ * `request.body.email` throws when there is no body. That is a missing value, not a server error. Any other
+ * failure becomes a rejection: thrown from here, it would leave an earlier function's rejection unhandled.
+ */
+function ask(read: FromRequest<unknown>, request: LimitedRequest): unknown {
   try {
     const value = read(request);
-    return value instanceof Promise ? value.catch(ignoreTypeError) : value;
+    const isPending = typeof (value as Partial<PromiseLike<unknown>> | undefined)?.then === 'function';
+    return isPending ? Promise.resolve(value).catch(ignoreTypeError) : value;
   } catch (error) {
     return ignoreTypeError(error);
   }
 }
 
-function ignoreTypeError(error: unknown): undefined {
-  if (error instanceof TypeError) return undefined;
-  throw error;
+function ignoreTypeError(error: unknown): Promise<never> | undefined {
+  return error instanceof TypeError ? undefined : Promise.reject(error);
 }
 
-function userId({ user }: LimitedRequest): unknown {
-  if (!user) return undefined;
-  const id: unknown = typeof user === 'object' ? (user.id ?? user.sub ?? user.userId) : user;
-  if (keyOf(id) !== undefined) return id;
-  throw new HotshelfError(
-    'INVALID_OPTION',
-    "by: 'user' needs a string or a number in request.user's id, sub or userId. Otherwise give a function, with stage: 'after-auth'.",
+/** Marked, so that no client can use up an address's limit by giving that address as its identity. */
+function keyOf(identity: unknown): string | undefined {
+  // Nothing says which of several values the handler will use, so a client could put a decoy first.
+  const value: unknown = Array.isArray(identity) && identity.length === 1 ? identity[0] : identity;
+  const isGiven =
+    typeof value === 'object'
+      ? isIdObject(value)
+      : (typeof value === 'string' && value !== '') || typeof value === 'bigint' || Number.isFinite(value);
+  return isGiven ? `=${value as string}` : undefined;
+}
+
+/** Such as MongoDB's `ObjectId`. No parsed body or query has a `toString` function of its own. */
+function isIdObject(value: object | null): boolean {
+  return (
+    typeof value?.toString === 'function' &&
+    value.toString !== Object.prototype.toString &&
+    !Array.isArray(value)
   );
 }
 
-/** Otherwise `request.user?.id` would quietly turn a limit per user into one per address. */
-function withoutUser(request: LimitedRequest, { counter }: RouteRule): LimitedRequest {
-  return new Proxy(request, {
-    get(target, property): unknown {
-      if (property !== 'user') return target[property as keyof LimitedRequest];
-      throw new HotshelfError(
-        'INVALID_OPTION',
-        `The rate limit "${counter}" reads request.user before any guard has set it. Give it stage: 'after-auth'.`,
-      );
-    },
-  });
+/** The request has not been validated yet, so an amount made from it can be anything. `Number('')` is 0. */
+function amountOf(value: unknown): number | undefined {
+  const amount = typeof value === 'string' && value.trim() !== '' ? Number(value) : value;
+  return typeof amount === 'number' && amount >= 0 ? amount : undefined;
+}
+
+function noLimit({ counter }: RouteRule): never {
+  throw new HotshelfError(
+    'INVALID_OPTION',
+    `The limit function of "${counter}" gave no number. It must give one for every request, also a visitor's. To read a user that a guard sets, it needs stage: 'after-auth'.`,
+  );
+}
+
+function userId(request: LimitedRequest & { raw?: Pick<LimitedRequest, 'user'> }): unknown {
+  // On Fastify, middleware is handed the raw request.
+  const user = request.user ?? request.raw?.user;
+  if (!user) return undefined;
+  const id: unknown = typeof user === 'object' ? (user.id ?? user.sub ?? user.userId ?? user._id) : user;
+  if (keyOf(id) !== undefined) return id;
+  throw new HotshelfError(
+    'INVALID_OPTION',
+    "by: 'user' needs an id, sub, userId or _id in request.user. Otherwise give a function, with stage: 'after-auth'.",
+  );
 }

@@ -9,6 +9,8 @@ export interface RouteRule extends RateLimitRule {
   /** The name of its counters. */
   counter: string;
   isAfterAuth: boolean;
+  /** It has a function of the request, and runs before the guards. */
+  mayReadUserEarly: boolean;
 }
 
 /** A name is sent in headers as a quoted string, and `@` sets it apart from the route in a counter's name. */
@@ -70,7 +72,9 @@ function applyTo(route: string, name: string, rule: RateLimitRule): RouteRule {
     limit: typeof limit === 'function' ? 1 : limit,
     cost: typeof cost === 'function' ? 1 : cost,
   });
-  return { ...rule, name, counter, isAfterAuth: by === 'user' || stage === 'after-auth' };
+  const isAfterAuth = by === 'user' || stage === 'after-auth';
+  const mayReadUserEarly = !isAfterAuth && [limit, cost, by].some((term) => typeof term === 'function');
+  return { ...rule, name, counter, isAfterAuth, mayReadUserEarly };
 }
 
 function invalid(route: string, problem: string): HotshelfError {
