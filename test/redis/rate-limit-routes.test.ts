@@ -175,6 +175,20 @@ describe.each(SERVERS)('on %s', (server) => {
     expect(await statuses('/', requests)).toEqual([200, 429, 200, 401, 429]);
   });
 
+  it('a handler bound in the constructor is never left without its limit', async () => {
+    @Controller()
+    class Routes {
+      constructor() {
+        this.list = this.list.bind(this);
+        this.mine = this.mine.bind(this);
+      }
+      @Get('list') list() {}
+      @Get('mine') @RateLimit({ limit: 1, window, by: 'user' }) mine() {}
+    }
+    const { statuses } = await serve([Routes], { rateLimit: { rules: [{ limit: 1, window }] } });
+    expect([await statuses('/list', [{}, {}]), await statuses('/mine', [{}])]).toEqual([[200, 429], [500]]);
+  });
+
   it('a list of identities buys no more requests', async () => {
     const { statuses } = await serve(route({ limit: 1, window, by: (request) => request.body.email }));
     const emails = ['a', ['a'], ['x', 'a'], ['y', 'a'], [['z']], { toString: 1 }];

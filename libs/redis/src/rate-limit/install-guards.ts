@@ -26,14 +26,16 @@ export function installGuards(
     while (names.has(name)) name += '+';
     names.add(name);
 
-    const byHandler = new Map<object, Stages>();
+    const byHandler = new Map<object | string, Stages>();
     routes.set(controller, byHandler);
     const prototype = controller.prototype as Record<string, object>;
     for (const method of new MetadataScanner().getAllMethodNames(prototype)) {
       const handler = prototype[method]!;
       if (!Reflect.hasMetadata(PATH_METADATA, handler)) continue;
       const routeRules = rulesOfRoute(`${name}.${method}`, rules, controller, handler);
-      if (routeRules.length > 0) byHandler.set(handler, prepare(controller, handler, routeRules));
+      if (routeRules.length === 0) continue;
+      const stages = prepare(controller, handler, routeRules);
+      byHandler.set(handler, stages).set(method, stages);
     }
   }
   const guard = new RateLimitGuard(limiter, routes);

@@ -1,5 +1,6 @@
 import type { CanActivate, ExecutionContext } from '@nestjs/common';
-import { isRedisUnavailable } from '../core/errors.js';
+import { GUARDS_METADATA } from '@nestjs/common/constants.js';
+import { HotshelfError, isRedisUnavailable } from '../core/errors.js';
 import { refuseLateUser } from './early-user.js';
 import type { Limiter } from './limiter.js';
 import {
@@ -19,8 +20,8 @@ export interface Stages {
   afterAuth: RouteRule[];
 }
 
-/** By controller first, since controllers may inherit one handler. */
-export type LimitedRoutes = Map<object, Map<object, Stages>>;
+/** By controller first, since controllers may inherit one handler. A handler is there under its name too. */
+export type LimitedRoutes = Map<object, Map<object | string, Stages>>;
 
 const secondStages = new WeakMap<object, () => Promise<boolean>>();
 
@@ -45,7 +46,10 @@ export class RateLimitGuard implements CanActivate {
   ) {}
 
   canActivate(context: ExecutionContext): boolean | Promise<boolean> {
-    const stages = this.routes.get(context.getClass())?.get(context.getHandler());
+    const byHandler = this.routes.get(context.getClass());
+    if (!byHandler?.size) return true;
+    const handler = context.getHandler();
+    const stages = byHandler.get(handler) ?? stagesOfReplaced(handler, byHandler);
     if (!stages || context.getType() !== 'http') return true;
     const { beforeAuth, afterAuth } = stages;
     const [request, reply] = context.getArgs<[LimitedRequest, Reply]>();
@@ -74,4 +78,17 @@ export class RateLimitGuard implements CanActivate {
       throw isRedisUnavailable(error) ? limiterUnavailable(reply) : error;
     }
   }
+}
+
+/** For a method that was bound or wrapped after the rules were worked out, which must not lose its limits. */
+function stagesOfReplaced(handler: { name: string }, byName: Map<unknown, Stages>): Stages | undefined {
+  const name = handler.name.replace(/^bound /, '');
+  const stages = byName.get(name);
+  if (!stages?.afterAuth.length) return stages;
+  const guards = Reflect.getMetadata(GUARDS_METADATA, handler) as unknown[] | undefined;
+  if (guards?.includes(afterAuthGuard)) return stages;
+  throw new HotshelfError(
+    'INVALID_OPTION',
+    `The handler ${name} was replaced by a function without its guards, so its after-auth rate limit cannot run. Do not bind it.`,
+  );
 }
