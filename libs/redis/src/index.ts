@@ -39,4 +39,19 @@ export type {
   RateLimitRule,
 } from './rate-limit/rate-limit.types.js';
 
+export { defineStream } from './stream/define-stream.js';
+export { StreamConsumer } from './stream/stream-consumer.decorator.js';
+export { StreamService } from './stream/stream.service.js';
+export type {
+  ConsumerOptions,
+  DeadLetter,
+  DeadLetterPage,
+  Delivery,
+  GroupStatus,
+  Stream,
+  StreamHandler,
+  StreamOptions,
+  StreamStatus,
+} from './stream/stream.types.js';
+
 export { foldText, indexWords, queryWords } from './typeahead/fold.js';

@@ -14,6 +14,8 @@ import { Limiter } from './rate-limit/limiter.js';
 import { RateLimitGuard } from './rate-limit/rate-limit.guard.js';
 import { RateLimitService } from './rate-limit/rate-limit.service.js';
 import type { RateLimitModuleOptions } from './rate-limit/rate-limit.types.js';
+import { StreamConsumerScanner } from './stream/stream-consumer.decorator.js';
+import { StreamService } from './stream/stream.service.js';
 
 export interface RedisModuleOptions extends ConnectionOptions, WorkersOptions {
   cache?: CacheModuleOptions;
@@ -23,7 +25,7 @@ export interface RedisModuleOptions extends ConnectionOptions, WorkersOptions {
 const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN: OPTIONS } =
   new ConfigurableModuleBuilder<RedisModuleOptions>().setClassMethodName('forRoot').build();
 
-const SERVICES = [BloomFilterService, CacheService, LockService, RateLimitService];
+const SERVICES = [BloomFilterService, CacheService, LockService, RateLimitService, StreamService];
 
 /** Import it once, with `forRoot` or `forRootAsync`. Every decorator and service then works everywhere. */
 @Global()
@@ -56,6 +58,7 @@ const SERVICES = [BloomFilterService, CacheService, LockService, RateLimitServic
         { rateLimit }: RedisModuleOptions,
       ) => installGuards(limiter, modules, config, rateLimit),
     },
+    StreamConsumerScanner,
     ...SERVICES,
   ],
   exports: [RedisService, Workers, BINDER, ...SERVICES],

@@ -1,0 +1,31 @@
+import { toMs } from '../core/duration.js';
+import { HotshelfError } from '../core/errors.js';
+import type { Stream, StreamOptions } from './stream.types.js';
+
+/** Names a stream and its payload's type, for publishers and consumers to share. */
+export function defineStream<Payload>(
+  name: string,
+  { retention = '1h', dropGroupsAfter = '3d' }: StreamOptions = {},
+): Stream<Payload> {
+  return {
+    name: requireName('stream', name),
+    retentionMs: toMs(retention),
+    dropGroupsAfterMs: toMs(dropGroupsAfter),
+  };
+}
+
+export function requireName(kind: 'stream' | 'group', name: string): string {
+  if (typeof name === 'string' && /^[\w.:-]{1,100}$/.test(name)) return name;
+  throw new HotshelfError(
+    'INVALID_OPTION',
+    `${JSON.stringify(name)} cannot name a ${kind}. Use 1 to 100 ASCII letters, digits and the signs _ . : -`,
+  );
+}
+
+export function requireId(id: string): string {
+  if (/^\d{1,15}(-\d{1,15})?$/.test(id)) return id;
+  throw new HotshelfError(
+    'INVALID_OPTION',
+    `${JSON.stringify(id)} is not a stream id. Write it like '1700000000000-0', or '0' for the oldest.`,
+  );
+}

@@ -1,0 +1,96 @@
+import { Logger } from '@nestjs/common';
+import { Batcher } from '../core/batcher.js';
+import type { RedisConnection } from '../core/connection.js';
+import { HotshelfError } from '../core/errors.js';
+import type { Keyspace } from '../core/keys.js';
+import { OutageLog } from '../core/outage-log.js';
+import type { ScriptInput } from '../core/script.js';
+import { requireName } from './define-stream.js';
+import { dropGroup, findAbandoned, publish, trim, type GROUP, type STREAM } from './stream.lua.js';
+import type { Stream } from './stream.types.js';
+
+const MAX_PAYLOAD_LENGTH = 4_000_000;
+const PUBLISH_BATCH_SIZE = 128;
+const UPKEEP_INTERVAL_MS = 1000;
+
+export type GroupInput = ScriptInput<typeof GROUP>;
+
+const pickId = (ids: string[], index: number): string => ids[index]!;
+
+/** A stream that this process uses: its keys, the groups declared here, its outgoing batch and its upkeep. */
+export class OpenStream {
+  readonly input: ScriptInput<typeof STREAM>;
+  readonly #declared: string[] = [];
+  readonly #outgoing: Batcher<string, string[]>;
+  readonly #logger: Logger;
+  readonly #outages: OutageLog;
+  readonly #upkeep: NodeJS.Timeout;
+  #isClosed = false;
+
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly keys: Keyspace,
+    private readonly definition: Stream<unknown>,
+  ) {
+    const { name } = definition;
+    this.input = { stream: keys.grouped(name), state: keys.grouped(name, 'state'), declared: this.#declared };
+    this.#outgoing = new Batcher(
+      (payloads) => redis.runNow(publish, { ...this.input, payloads }),
+      PUBLISH_BATCH_SIZE,
+    );
+    this.#logger = new Logger(`Stream:${name}`);
+    this.#outages = new OutageLog(this.#logger);
+    this.#upkeep = setTimeout(() => void this.#keepUp(), UPKEEP_INTERVAL_MS).unref();
+  }
+
+  groupInput(group: string): GroupInput {
+    const key = (kind: string): string => this.keys.grouped(this.definition.name, kind, group);
+    return { ...this.input, group: requireName('group', group), retries: key('retries'), dead: key('dead') };
+  }
+
+  declare(group: string): void {
+    if (!this.#declared.includes(group)) this.#declared.push(group);
+  }
+
+  publish(payload: unknown): Promise<string> {
+    const json = JSON.stringify(payload) as string | undefined;
+    if (json !== undefined && json.length <= MAX_PAYLOAD_LENGTH) return this.#outgoing.add(0, json, pickId);
+    throw new HotshelfError(
+      'INVALID_OPTION',
+      `A payload for the stream ${this.definition.name} must be JSON of at most ${MAX_PAYLOAD_LENGTH} characters, not ${json?.length ?? typeof payload}.`,
+    );
+  }
+
+  async dropGroup(group: string): Promise<boolean> {
+    if (this.#declared.includes(group)) {
+      throw new HotshelfError(
+        'INVALID_OPTION',
+        `The group ${group} of the stream ${this.definition.name} would come back at once. Remove its consumer first.`,
+      );
+    }
+    return (await this.redis.runNow(dropGroup, this.groupInput(group))) === 1;
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    clearTimeout(this.#upkeep);
+    this.#outgoing.flush();
+  }
+
+  /** Runs with workers off too: a process that only publishes must still trim, and vouch for its groups. */
+  async #keepUp(): Promise<void> {
+    const { retentionMs, dropGroupsAfterMs: afterMs } = this.definition;
+    try {
+      while (await this.redis.runNow(trim, { ...this.input, retentionMs }));
+      const limits = { afterMs, maxStepMs: 2 * UPKEEP_INTERVAL_MS };
+      for (const group of await this.redis.runNow(findAbandoned, { ...this.input, ...limits })) {
+        if (await this.dropGroup(group))
+          this.#logger.warn(`Dropped the group ${group}: nothing declares it.`);
+      }
+      this.#outages.worked();
+    } catch (error) {
+      if (!this.#isClosed) this.#outages.failed(error);
+    }
+    if (!this.#isClosed) this.#upkeep.refresh();
+  }
+}
