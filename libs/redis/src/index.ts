@@ -23,6 +23,16 @@ export type {
 export { Cached, type CachedOptions } from './cache/cached.decorator.js';
 export { Invalidates, type InvalidatesOptions } from './cache/invalidates.decorator.js';
 
+export {
+  defineListQueue,
+  type DeadJob,
+  type JobCounts,
+  type JobHandler,
+  type ListQueue,
+  type ListQueueOptions,
+} from './list-queue/list-queue.js';
+export { ListQueueService } from './list-queue/list-queue.service.js';
+
 export { HOLDS_LOCK_LUA } from './lock/lock.lua.js';
 export { LockService } from './lock/lock.service.js';
 export type { HeldLock, Lock, LockOptions, WithLockOptions } from './lock/lock.types.js';

@@ -7,6 +7,7 @@ import type { CacheModuleOptions } from './cache/cache.types.js';
 import { BINDER } from './cache/decorated-method.js';
 import { TieredCache } from './cache/tiered-cache.js';
 import { RedisService, type ConnectionOptions } from './core/redis.service.js';
+import { ListQueueService } from './list-queue/list-queue.service.js';
 import { LockService } from './lock/lock.service.js';
 import { Workers, type WorkersOptions } from './core/workers.js';
 import { installGuards } from './rate-limit/install-guards.js';
@@ -25,7 +26,14 @@ export interface RedisModuleOptions extends ConnectionOptions, WorkersOptions {
 const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN: OPTIONS } =
   new ConfigurableModuleBuilder<RedisModuleOptions>().setClassMethodName('forRoot').build();
 
-const SERVICES = [BloomFilterService, CacheService, LockService, RateLimitService, StreamService];
+const SERVICES = [
+  BloomFilterService,
+  CacheService,
+  ListQueueService,
+  LockService,
+  RateLimitService,
+  StreamService,
+];
 
 /** Import it once, with `forRoot` or `forRootAsync`. Every decorator and service then works everywhere. */
 @Global()
