@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Deferred } from '../../libs/redis/src/core/deferred.js';
 import type { Comparison, Contender } from '../harness/comparison.js';
-import { printTable } from '../harness/table.js';
+import { printTable } from '../../tools/table.js';
 import { LIBRARIES, type Setup } from './libraries.js';
 import { product, type Product } from './product.js';
 

@@ -1,7 +1,7 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { Comparison } from './comparison.js';
-import { printTable } from './table.js';
+import { printTable } from '../../tools/table.js';
 
 const WARM_UP_MS = 700;
 const ROUND_MS = 400;

@@ -6,7 +6,7 @@ import { RateLimiterRedis } from 'rate-limiter-flexible';
 import { RateLimitService, type Algorithm } from '../../libs/redis/src/index.js';
 import type { Comparison, Contender } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
-import { printTable } from '../harness/table.js';
+import { printTable } from '../../tools/table.js';
 
 // More clients than callers, taken in turn, and a limit that none reaches: a refusal from memory would
 // flatter us.
