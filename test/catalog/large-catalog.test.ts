@@ -1,3 +1,4 @@
+import { Outbox } from '@hotshelf/platform';
 import { CacheService, RedisModule } from '@hotshelf/redis';
 import { Test } from '@nestjs/testing';
 import { DataSource } from 'typeorm';
@@ -24,7 +25,7 @@ const library = await Test.createTestingModule({
 }).compile();
 await library.init();
 afterFile(() => Promise.all([database.destroy(), library.close()]));
-const writer = new ProductWriter(library.get(CacheService));
+const writer = new ProductWriter(new Outbox(library.get(CacheService)));
 
 const draft = (n: number) => ({
   title: n % 900 === 0 ? 'Scarce mug' : 'Plain mug',

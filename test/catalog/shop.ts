@@ -25,6 +25,10 @@ export async function titles(service: Service, query: string) {
   return reply.body.items.map((card: any) => card.title);
 }
 
+/** Waits until the relay has repeated every write's invalidation, after which what is cached stays cached. */
+export const relayed = (service: Service) =>
+  expect.poll(() => service.sql('SELECT FROM outbox WHERE due_at IS NOT NULL'), { interval: 10 }).toEqual([]);
+
 /** Takes a lock, starts each request once the one before is waiting, and then lets them all go. */
 export async function queuedBehind<T>(service: Service, lockSql: string, requests: (() => Promise<T>)[]) {
   const holder = new pg.Client(service.env.DATABASE_URL);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { startRedis } from '../support/redis.js';
 import { startService } from '../support/service.js';
-import { changeStock, create, patch, queuedBehind, titles } from './shop.js';
+import { changeStock, create, patch, queuedBehind, relayed, titles } from './shop.js';
 
 const redis = await startRedis();
 const service = await startService({ REDIS_URL: redis.url, SHOP_CURRENCY: 'IQD' });
@@ -94,6 +94,7 @@ describe('a list', () => {
     const { id, variants } = await create(service, { vendor: 'Calm', variants: [{ price: 5, stock: 2 }] });
     await create(service, { title: 'Witness', vendor: 'Calm' });
     const other = await create(service, { vendor: 'Other' });
+    await relayed(service);
     expect(await titles(service, 'vendor=Calm')).toEqual(['Witness', 'Mug']);
     // From here on, a list read from Postgres would lack the witness.
     await service.sql(`DELETE FROM listing_terms WHERE title_key = 'witness'`);
@@ -104,6 +105,7 @@ describe('a list', () => {
       variants: [{ id: variants[0].id, price: 6 }],
     });
     await patch(service, other.id, { status: 'draft' });
+    await relayed(service);
     expect((await get('products?vendor=Calm')).body.items).toMatchObject([
       { title: 'Witness' },
       { title: 'Cup', minPrice: 6, available: false },

@@ -120,7 +120,11 @@ async function behindProxy(env = {}) {
   const url = new URL(app.env.DATABASE_URL);
   const proxy = await startProxy({ port: Number(url.port) });
   url.port = String(proxy.port);
-  return { proxy, cutOff: await startApp({ controllers }, { ...env, DATABASE_URL: url.href }) };
+  // Without workers, whatever the proxy catches is the test's own.
+  return {
+    proxy,
+    cutOff: await startApp({ controllers }, { ...env, WORKERS: 'off', DATABASE_URL: url.href }),
+  };
 }
 
 test('a Postgres that falls silent gives 503, and its connections are not used again', async () => {

@@ -82,7 +82,7 @@ test('at shutdown the job in hand stores its rows and follow-up jobs, and no oth
   expect(await web.queue.getJobCounts('completed', 'waiting')).toMatchObject({ completed: 1, waiting: 2 });
 });
 
-test.concurrent('shutdown ends at its deadline when Redis stops during the last job', async () => {
+test.concurrent('shutdown ends at its deadline when Redis stops during the last job', async ({ expect }) => {
   const redis = await startRedis();
   const running = barrier();
   const { queue, processor, close } = await startQueue({ REDIS_URL: redis.url }, () => {
@@ -97,7 +97,7 @@ test.concurrent('shutdown ends at its deadline when Redis stops during the last 
 
 test.concurrent(
   'a delayed job and a new one both complete after Redis was away for five seconds',
-  async () => {
+  async ({ expect }) => {
     const redis = await startRedis();
     const ran: string[] = [];
     const { queue } = await startQueue({ REDIS_URL: redis.url }, async (_, job) => void ran.push(job.name));
@@ -112,19 +112,24 @@ test.concurrent(
   },
 );
 
-test.concurrent('of 10,000 finished jobs, Redis keeps 100 that succeeded and 1,000 that failed', async () => {
-  const { queue, processor } = await startQueue({}, async (_, job) => {
-    if (job.name === 'bad') throw new UnrecoverableError('No such address');
-  });
-  processor.worker.concurrency = 50;
-  await expect.poll(() => queue.getWorkersCount()).toBe(1);
-  for (let batch = 0; batch < 20; batch++) {
-    await queue.addBulk(Array.from({ length: 500 }, (_, n) => ({ name: n % 2 ? 'good' : 'bad', data: {} })));
-  }
-  await expect
-    .poll(() => queue.getJobCounts(), { timeout: 40_000 })
-    .toMatchObject({ waiting: 0, active: 0, delayed: 0, completed: 100, failed: 1000 });
-});
+test.concurrent(
+  'of 10,000 finished jobs, Redis keeps 100 that succeeded and 1,000 that failed',
+  async ({ expect }) => {
+    const { queue, processor } = await startQueue({}, async (_, job) => {
+      if (job.name === 'bad') throw new UnrecoverableError('No such address');
+    });
+    processor.worker.concurrency = 50;
+    await expect.poll(() => queue.getWorkersCount()).toBe(1);
+    for (let batch = 0; batch < 20; batch++) {
+      await queue.addBulk(
+        Array.from({ length: 500 }, (_, n) => ({ name: n % 2 ? 'good' : 'bad', data: {} })),
+      );
+    }
+    await expect
+      .poll(() => queue.getJobCounts(), { timeout: 40_000 })
+      .toMatchObject({ waiting: 0, active: 0, delayed: 0, completed: 100, failed: 1000 });
+  },
+);
 
 test('a service boots without Redis, refuses jobs meanwhile, and works once Redis is there', async () => {
   const redis = await startRedis();

@@ -10,5 +10,6 @@ export { type JsonBody, jsonBody, sendPublic } from './http/json-body.js';
 export { Refuses, Returns } from './http/openapi.js';
 export { type FieldError, Problem } from './http/problem.js';
 export { StreamedBody } from './http/streamed-body.js';
+export { Outbox, type PublishOptions } from './outbox/outbox.js';
 export { PlatformModule, type PlatformOptions } from './platform.module.js';
 export { serve } from './serve.js';

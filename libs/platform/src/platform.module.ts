@@ -5,6 +5,7 @@ import { readSettings } from './config/read-settings.js';
 import { Settings } from './config/settings.js';
 import { DatabaseModule } from './database/database.module.js';
 import { HealthModule } from './health/health.module.js';
+import { OutboxModule } from './outbox/outbox.module.js';
 import { QueuesModule } from './queues/queues.module.js';
 
 export interface PlatformOptions {
@@ -14,7 +15,7 @@ export interface PlatformOptions {
   settings?: Settings;
 }
 
-/** What any service needs, available to every module: settings, Redis, Postgres, queues, auth, health. */
+/** What any service needs, available to every module: settings, Redis, Postgres, outbox, queues, auth, health. */
 @Module({})
 export class PlatformModule {
   static forRoot({ migrations, settings }: PlatformOptions): DynamicModule {
@@ -32,12 +33,13 @@ export class PlatformModule {
           }),
         }),
         DatabaseModule.forRoot(migrations),
+        OutboxModule,
         QueuesModule,
         AuthModule,
         HealthModule,
       ],
       providers: [{ provide: Settings, useFactory: () => settings ?? readSettings(process.env) }],
-      exports: [Settings, DatabaseModule],
+      exports: [Settings, DatabaseModule, OutboxModule],
     };
   }
 }

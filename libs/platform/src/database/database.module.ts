@@ -5,12 +5,9 @@ import { DataSource, type DataSourceOptions } from 'typeorm';
 import { Settings } from '../config/settings.js';
 import { isDatabaseUnavailable } from './database-errors.js';
 import { Database } from './database.js';
-import { DeadlineClient } from './deadline-client.js';
+import { CONNECT_TIMEOUT_MS, DeadlineClient } from './deadline-client.js';
 import { Idempotency } from './idempotency.js';
 import { loadMigrations, migrate } from './migrate.js';
-
-/** Also the longest wait for a free connection, so an exhausted pool gives a quick 503. */
-const CONNECT_TIMEOUT_MS = 2000;
 
 @Module({ providers: [Database, Idempotency], exports: [Database, Idempotency] })
 export class DatabaseModule {

@@ -1,5 +1,7 @@
 import pg from 'pg';
 
+/** Also the longest wait for a free connection, so an exhausted pool gives a quick 503. */
+export const CONNECT_TIMEOUT_MS = 2000;
 /** Time for Postgres's own cancellation to arrive, which keeps the connection. */
 const GRACE_MS = 2000;
 const LIFTS_TIMEOUT = /\bSET LOCAL statement_timeout = 0\b/i;

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { CacheService } from '@hotshelf/redis';
+import { Outbox } from '@hotshelf/platform';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { staleEntries } from '../cache-entries.js';
 import { listingOf, writeListings } from '../listing/listing-rows.js';
 import { applyDraft } from './apply-draft.js';
+import { productsChanged } from './product-events.js';
 import type { ProductDraft } from './product-input.schemas.js';
 import { SELECT_PRODUCTS, writeProductRows } from './product-rows.js';
 import type { Product } from './product.entity.js';
@@ -28,7 +29,7 @@ export interface SavedProduct {
  */
 @Injectable()
 export class ProductWriter {
-  constructor(private readonly cache: CacheService) {}
+  constructor(private readonly outbox: Outbox) {}
 
   /** Those of the products that exist, in no set order. Nobody else can change them until the transaction ends. */
   async lock(manager: EntityManager, ids: string[]): Promise<Product[]> {
@@ -63,6 +64,7 @@ export class ProductWriter {
 
   /** Deletes locked products. */
   async remove(manager: EntityManager, products: Product[]): Promise<void> {
+    if (products.length === 0) return;
     await manager.query('DELETE FROM products WHERE id = ANY($1)', [products.map(({ id }) => id)]);
     await this.propagate(
       manager,
@@ -75,10 +77,24 @@ export class ProductWriter {
     manager: EntityManager,
     changes: { before?: Product; after?: Product }[],
   ): Promise<void> {
-    const listings = changes
-      .map(({ before, after }) => ({ before: listingOf(before), after: listingOf(after) }))
-      .filter(({ before, after }) => !isDeepStrictEqual(before, after));
-    await writeListings(manager, listings);
-    await this.cache.invalidate(staleEntries(changes, listings));
+    const listings = changes.map(({ before, after }) => ({
+      before: listingOf(before),
+      after: listingOf(after),
+    }));
+    const moved = listings.filter(({ before, after }) => !isDeepStrictEqual(before, after));
+    await writeListings(manager, moved);
+
+    const products = changes.map(({ before, after }, index) => ({
+      id: (after ?? before)!.id,
+      version: after?.version ?? before!.version + 1,
+      minPriceBefore: listings[index]!.before?.minPrice ?? null,
+      minPrice: listings[index]!.after?.minPrice ?? null,
+    }));
+    await this.outbox.publish(
+      manager,
+      productsChanged,
+      { products },
+      { invalidate: staleEntries(changes, moved) },
+    );
   }
 }

@@ -1,0 +1,61 @@
+import { Injectable } from '@nestjs/common';
+import { RedisService, type Stream, StreamService } from '@hotshelf/redis';
+import { Database } from '../database/database.js';
+
+const BATCH_ROWS = 5000;
+
+// One index probe, however many rows a slow group keeps waiting.
+const NEXT_EPOCH = `
+  SELECT stream, epoch FROM outbox WHERE epoch IS NOT NULL AND (stream_name, epoch) > ($1, $2)
+  ORDER BY stream_name, epoch LIMIT 1`;
+
+const DELETE_SETTLED = `
+  DELETE FROM outbox WHERE id = ANY(ARRAY(
+    SELECT id FROM outbox
+    WHERE stream_name = $1 AND epoch = $2 AND entry <= string_to_array($3, '-')::numeric[] AND due_at IS NULL
+    LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED))
+  RETURNING id`;
+
+const SEND_AGAIN = `
+  UPDATE outbox SET due_at = now(), epoch = NULL, entry = NULL WHERE id = ANY(ARRAY(
+    SELECT id FROM outbox WHERE stream_name = $1 AND epoch = $2
+    ORDER BY entry LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED))
+  RETURNING id`;
+
+interface StreamEpoch {
+  stream: Stream<unknown>;
+  epoch: string;
+}
+
+const START = ['', ''];
+
+/** Deletes the rows that every group has settled, and hands back to the relay those that Redis may have lost. */
+@Injectable()
+export class OutboxSweeper {
+  /** The name and epoch that were swept last. */
+  private swept = START;
+
+  constructor(
+    private readonly database: Database,
+    private readonly redis: RedisService,
+    private readonly streams: StreamService,
+  ) {}
+
+  /** Sweeps the rows of one epoch of one stream. Resolves to false when it has been through them all. */
+  async sweepNext(): Promise<boolean> {
+    if (!this.redis.state.isUp) return false;
+    const previous = this.swept;
+    const [next] = await this.database.query<StreamEpoch>(NEXT_EPOCH, previous);
+    // Moving on first keeps a stream that always fails from holding up the others.
+    this.swept = next ? [next.stream.name, next.epoch] : START;
+    if (!next) return false;
+
+    const { epoch, settledUpTo } = await this.streams.status(next.stream);
+    const rows =
+      epoch === next.epoch
+        ? await this.database.query(DELETE_SETTLED, [...this.swept, settledUpTo])
+        : await this.database.query(SEND_AGAIN, this.swept);
+    if (rows.length === BATCH_ROWS) this.swept = previous;
+    return true;
+  }
+}

@@ -1,0 +1,23 @@
+import { Module } from '@nestjs/common';
+import { Workers } from '@hotshelf/redis';
+import { Settings } from '../config/settings.js';
+import { CommitListener } from './commit-listener.js';
+import { OutboxRelay } from './outbox-relay.js';
+import { OutboxSweeper } from './outbox-sweeper.js';
+import { Outbox } from './outbox.js';
+import { Routine } from './routine.js';
+
+/** Any process writes to the outbox, and each one with workers relays it. */
+@Module({ providers: [Outbox, OutboxRelay, OutboxSweeper], exports: [Outbox] })
+export class OutboxModule {
+  constructor(settings: Settings, workers: Workers, relay: OutboxRelay, sweeper: OutboxSweeper) {
+    const relaying = new Routine('Outbox relay', () => relay.relayBatch());
+    const sweeping = new Routine('Outbox sweeper', () => sweeper.sweepNext());
+    const listener = new CommitListener(settings, relaying.wake);
+    const listening = new Routine('Outbox listener', () => listener.keepListening().then(() => false));
+
+    workers.add(relaying.name, relaying.run);
+    workers.add(sweeping.name, sweeping.run);
+    workers.add(listening.name, (stopping) => listening.run(stopping).finally(() => listener.close()));
+  }
+}

@@ -1,0 +1,36 @@
+import { Injectable } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
+import { CacheService, type InvalidationTargets, type Stream } from '@hotshelf/redis';
+import { OUTBOX_CHANNEL } from './commit-listener.js';
+
+export interface PublishOptions {
+  /** The cache entries that the change makes wrong. They go when the transaction ends, even if this process dies. */
+  invalidate?: InvalidationTargets;
+}
+
+// Postgres delivers a notification at commit, and drops it on a rollback.
+const INSERT = `
+  WITH added AS (INSERT INTO outbox (stream, payload, invalidation) VALUES ($1, $2, $3))
+  SELECT pg_notify('${OUTBOX_CHANNEL}', '')`;
+
+/** Events that commit, or roll back, with the change that they tell of. */
+@Injectable()
+export class Outbox {
+  constructor(private readonly cache: CacheService) {}
+
+  /** Once the transaction commits, each group of the stream gets `payload`, which must be JSON data, at least once. */
+  async publish<Payload>(
+    manager: EntityManager,
+    stream: Stream<Payload>,
+    payload: NoInfer<Payload>,
+    { invalidate }: PublishOptions = {},
+  ): Promise<void> {
+    if (!manager.queryRunner?.isTransactionActive) {
+      throw new Error(
+        `An event for "${stream.name}" was published outside a transaction. Pass the manager that Database.transaction gives.`,
+      );
+    }
+    await manager.query(INSERT, [stream, JSON.stringify(payload), JSON.stringify(invalidate)]);
+    if (invalidate) await this.cache.invalidate(invalidate);
+  }
+}

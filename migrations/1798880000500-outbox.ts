@@ -1,0 +1,30 @@
+import type { MigrationInterface, QueryRunner } from 'typeorm';
+
+export class Outbox1798880000500 implements MigrationInterface {
+  async up(runner: QueryRunner): Promise<void> {
+    await runner.query(`
+      CREATE TABLE outbox (
+        id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+        -- With its options, since the relay may know the stream from nowhere else.
+        stream jsonb NOT NULL,
+        stream_name text COLLATE "C" GENERATED ALWAYS AS (stream ->> 'name') STORED,
+        payload json NOT NULL,
+        -- Cache keys and tags, until a relay has invalidated them.
+        invalidation json,
+        -- When a relay may take the row. Null once it is both invalidated and published.
+        due_at timestamptz DEFAULT now(),
+        -- Where it was published: the stream's epoch, and the two halves of the entry's id.
+        epoch text COLLATE "C",
+        entry numeric[]
+      );
+      -- Rows live for about a second, which does not repay compressing them.
+      ALTER TABLE outbox ALTER payload SET STORAGE EXTERNAL, ALTER invalidation SET STORAGE EXTERNAL;
+      CREATE INDEX outbox_due ON outbox (due_at, id) WHERE due_at IS NOT NULL;
+      CREATE INDEX outbox_published ON outbox (stream_name, epoch, entry) WHERE epoch IS NOT NULL;
+    `);
+  }
+
+  async down(runner: QueryRunner): Promise<void> {
+    await runner.query('DROP TABLE outbox');
+  }
+}
