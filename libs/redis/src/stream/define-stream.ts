@@ -7,6 +7,10 @@ export function defineStream<Payload>(
   name: string,
   { retention = '1h', dropGroupsAfter = '3d' }: StreamOptions = {},
 ): Stream<Payload> {
+  // A process vouches for its groups once a second, so a shorter time could drop a group that is in use.
+  if (toMs(dropGroupsAfter) < toMs('5s')) {
+    throw new HotshelfError('INVALID_OPTION', `dropGroupsAfter must be 5s or more, not ${dropGroupsAfter}.`);
+  }
   return {
     name: requireName('stream', name),
     retentionMs: toMs(retention),
