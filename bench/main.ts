@@ -8,7 +8,7 @@ import { freePort } from '../tools/servers/ports.js';
 import { compare } from './harness/compare.js';
 import type { Suite } from './harness/comparison.js';
 
-const PARTS = ['cache', 'rate-limit'];
+const PARTS = ['cache', 'rate-limit', 'queues'];
 
 const [part, text] = process.argv.slice(2);
 if (part && !PARTS.includes(part))
