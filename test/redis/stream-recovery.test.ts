@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startProxy } from '../support/proxy.js';
 import { startRedis } from '../support/redis.js';
 import { startProcess } from './processes/start-process.js';
-import { orders, payloads, refuse, startStreams, upTo } from './stream-support.js';
+import { orders, payloads, refuse, sorted, startStreams, upTo } from './stream-support.js';
 import { barrier, deployment, eventually, inspect, scratchFolder } from './support.js';
 
 const claimAfter = '200ms';
@@ -46,7 +46,7 @@ describe('a consumer that is killed', () => {
 
     const calls = consume({ claimAfter });
     await settled();
-    expect(payloads(calls).sort()).toEqual(upTo(300).sort());
+    expect(sorted(payloads(calls))).toEqual(upTo(300));
     expect(payloads(calls.filter(({ attempt }) => attempt === 2))).toEqual(upTo(4));
     await eventually(async () => expect(await consumers()).not.toContain(killed));
   });

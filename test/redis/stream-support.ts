@@ -24,10 +24,10 @@ export async function startStreams(options: RedisModuleOptions = deployment(), s
     publish: (...payloads: unknown[]) =>
       Promise.all(payloads.map((payload) => streams.publish(stream, payload))),
     /** Returns the list of the handler's calls, which grows. */
-    consume(
+    consume: (
       given: Partial<ConsumerOptions> = {},
       handler = (_payload: any, _delivery: Delivery): unknown => {},
-    ) {
+    ) => {
       const calls: ({ payload: unknown } & Delivery)[] = [];
       streams.consume(stream, { group: 'mail', backoff: '1ms', ...given }, (payload, delivery) => {
         calls.push({ payload, ...delivery });
@@ -48,3 +48,5 @@ export const payloads = (calls: { payload: unknown }[]) => calls.map(({ payload 
 export function refuse(): never {
   throw new Error('no such customer');
 }
+
+export const sorted = (numbers: unknown[]) => (numbers as number[]).toSorted((a, b) => a - b);

@@ -3,7 +3,7 @@ import { Injectable, Scope } from '@nestjs/common';
 import fc from 'fast-check';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { orders, payloads, refuse, startStreams, upTo } from './stream-support.js';
+import { orders, payloads, refuse, sorted, startStreams, upTo } from './stream-support.js';
 import { barrier, deployment, eventually, inspect, startReplica } from './support.js';
 
 describe('delivery', () => {
@@ -33,7 +33,7 @@ describe('delivery', () => {
     expect((await first.streams.status(orders)).groups).toEqual([{ name: 'mail', lag: 45, pending: 5 }]);
     gate.open();
     await first.settled();
-    expect(payloads(calls.flat()).sort()).toEqual(upTo(50).sort());
+    expect(sorted(payloads(calls.flat()))).toEqual(upTo(50));
   });
 
   test('a slow handler keeps its message and holds up no other', async () => {
@@ -193,7 +193,7 @@ describe('failures', () => {
         failures.map((count) => upTo(Math.min(count + 1, maxAttempts)).map((n) => n + 1)),
       );
       const doomed = [...failures.keys()].filter((n) => failures[n]! >= maxAttempts);
-      expect(payloads(await streams.deadLetters(orders, 'mail')).sort()).toEqual(doomed.sort());
+      expect(sorted(payloads(await streams.deadLetters(orders, 'mail')))).toEqual(doomed);
       await app.close();
     });
     await fc.assert(property, { seed: 5, numRuns: 20 });
