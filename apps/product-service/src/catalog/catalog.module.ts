@@ -5,6 +5,7 @@ import { AdminProductsService } from './admin/admin-products.service.js';
 import { StockController } from './admin/stock.controller.js';
 import { StockService } from './admin/stock.service.js';
 import { FacetsService } from './listing/facets.service.js';
+import { ListedProducts } from './listing/listed-products.js';
 import { ListingController } from './listing/listing.controller.js';
 import { ListingService } from './listing/listing.service.js';
 import { ProductWriter } from './products/product-writer.service.js';
@@ -26,12 +27,13 @@ import { ShopService } from './shop/shop.service.js';
   providers: [
     ProductsService,
     ListingService,
+    ListedProducts,
     FacetsService,
     ShopService,
     ProductWriter,
     AdminProductsService,
     StockService,
   ],
-  exports: [ProductsService, ShopService, ProductWriter],
+  exports: [ProductsService, ListingService, ListedProducts, ShopService, ProductWriter],
 })
 export class CatalogModule {}

@@ -1,9 +1,9 @@
-import { hash } from 'node:crypto';
 import { Database, type JsonBody } from '@hotshelf/platform';
 import { Cached } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
 import { listTags } from '../cache-entries.js';
-import { type Card, ProductsService } from '../products/products.service.js';
+import { ProductsService } from '../products/products.service.js';
+import { cardsBody } from './cards-body.js';
 import { filterAspects, termGroups } from './conditions.js';
 import { findPage, type IdPage, sortOf } from './find-page.js';
 import type { ListQuery } from './listing.schemas.js';
@@ -17,22 +17,23 @@ export class ListingService {
   ) {}
 
   async page(query: ListQuery): Promise<JsonBody> {
-    if (query.ids) return pageBody(await this.products.cards(query.ids), null);
+    if (query.ids) return cardsBody(await this.products.cards(query.ids), null);
     const { ids, nextCursor } = await this.idPage(query);
     const cards = await this.products.cards(ids);
-    return pageBody(
+    return cardsBody(
       cards.filter((card) => card.listed),
       nextCursor,
     );
   }
 
+  /** A page as Postgres gives it. */
   @Cached({
     ttl: '10m',
     key: (query: ListQuery) => `list:${JSON.stringify(query)}`,
     tags: pageTags,
     immutable: true,
   })
-  private idPage(query: ListQuery): Promise<IdPage> {
+  idPage(query: ListQuery): Promise<IdPage> {
     return this.database.transaction((manager) => findPage(manager, query));
   }
 }
@@ -43,12 +44,4 @@ function pageTags(query: ListQuery): string[] {
   if (sort === 'price' || sort === '-price') aspects.add('price');
   if (sort === 'title') aspects.add('text');
   return listTags([...aspects], termGroups(query)[0]);
-}
-
-/** Joins cards without parsing them, and hashes their ETags instead of the whole page. */
-function pageBody(cards: Card[], nextCursor: string | null): JsonBody {
-  return {
-    json: `{"items":[${cards.map((card) => card.json).join()}],"nextCursor":${JSON.stringify(nextCursor)}}`,
-    etag: `"${hash('sha1', `${cards.map((card) => card.etag).join()}${nextCursor}`, 'base64url')}"`,
-  };
 }
