@@ -1,4 +1,4 @@
-import { Outbox } from '@hotshelf/platform';
+import { Database, Outbox } from '@hotshelf/platform';
 import { CacheService, RedisModule } from '@hotshelf/redis';
 import { Test } from '@nestjs/testing';
 import { DataSource } from 'typeorm';
@@ -25,7 +25,9 @@ const library = await Test.createTestingModule({
 }).compile();
 await library.init();
 afterFile(() => Promise.all([database.destroy(), library.close()]));
-const writer = new ProductWriter(new Outbox(library.get(CacheService)));
+const writer = new ProductWriter(
+  new Outbox(library.get(CacheService), new Database(database, library.get(CacheService))),
+);
 
 const draft = (n: number) => ({
   title: n % 900 === 0 ? 'Scarce mug' : 'Plain mug',

@@ -5,6 +5,7 @@ import { readSettings } from './config/read-settings.js';
 import { Settings } from './config/settings.js';
 import { DatabaseModule } from './database/database.module.js';
 import { HealthModule } from './health/health.module.js';
+import { IndexesModule } from './indexes/indexes.module.js';
 import { OutboxModule } from './outbox/outbox.module.js';
 import { QueuesModule } from './queues/queues.module.js';
 
@@ -15,7 +16,7 @@ export interface PlatformOptions {
   settings?: Settings;
 }
 
-/** What any service needs, available to every module: settings, Redis, Postgres, outbox, queues, auth, health. */
+/** What any service needs, available to every module: settings, Redis, Postgres, outbox, indexes, queues, auth, health. */
 @Module({})
 export class PlatformModule {
   static forRoot({ migrations, settings }: PlatformOptions): DynamicModule {
@@ -34,12 +35,13 @@ export class PlatformModule {
         }),
         DatabaseModule.forRoot(migrations),
         OutboxModule,
+        IndexesModule,
         QueuesModule,
         AuthModule,
         HealthModule,
       ],
       providers: [{ provide: Settings, useFactory: () => settings ?? readSettings(process.env) }],
-      exports: [Settings, DatabaseModule, OutboxModule],
+      exports: [Settings, DatabaseModule, OutboxModule, IndexesModule],
     };
   }
 }

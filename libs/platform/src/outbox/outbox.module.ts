@@ -5,7 +5,7 @@ import { CommitListener } from './commit-listener.js';
 import { OutboxRelay } from './outbox-relay.js';
 import { OutboxSweeper } from './outbox-sweeper.js';
 import { Outbox } from './outbox.js';
-import { Routine } from './routine.js';
+import { Routine } from '../workers/routine.js';
 
 /** Any process writes to the outbox, and each one with workers relays it. */
 @Module({ providers: [Outbox, OutboxRelay, OutboxSweeper], exports: [Outbox] })

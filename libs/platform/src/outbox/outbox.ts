@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { CacheService, type InvalidationTargets, type Stream } from '@hotshelf/redis';
+import { Database } from '../database/database.js';
 import { OUTBOX_CHANNEL } from './commit-listener.js';
 
 export interface PublishOptions {
@@ -16,7 +17,10 @@ const INSERT = `
 /** Events that commit, or roll back, with the change that they tell of. */
 @Injectable()
 export class Outbox {
-  constructor(private readonly cache: CacheService) {}
+  constructor(
+    private readonly cache: CacheService,
+    private readonly database: Database,
+  ) {}
 
   /** Once the transaction commits, each group of the stream gets `payload`, which must be JSON data, at least once. */
   async publish<Payload>(
@@ -32,5 +36,13 @@ export class Outbox {
     }
     await manager.query(INSERT, [stream, JSON.stringify(payload), JSON.stringify(invalidate)]);
     if (invalidate) await this.cache.invalidate(invalidate);
+  }
+
+  /** Whether some group may still have to handle an event of this stream. It can say so for a second too long. */
+  async hasUnsettled(stream: Stream<unknown>): Promise<boolean> {
+    return (
+      (await this.database.query('SELECT FROM outbox WHERE stream_name = $1 LIMIT 1', [stream.name])).length >
+      0
+    );
   }
 }

@@ -9,7 +9,7 @@ export class Routine {
 
   constructor(
     readonly name: string,
-    private readonly step: () => Promise<boolean>,
+    private readonly step: (stopping: AbortSignal) => Promise<boolean>,
   ) {}
 
   /** A step that is under way may have looked already, so another follows it. */
@@ -23,7 +23,7 @@ export class Routine {
     stopping.addEventListener('abort', this.wake, { once: true });
     while (!stopping.aborted) {
       this.isWanted = false;
-      const hasMore = await this.step().catch(logError);
+      const hasMore = await this.step(stopping).catch(logError);
       if (!hasMore && !this.isWanted) await this.rest();
     }
   };
