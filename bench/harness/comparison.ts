@@ -14,12 +14,16 @@ export interface Comparison {
   callers: number;
   /** The ratio to reach. */
   target: number;
+  /** The one contender to compare with, where the others are only there to be seen. */
+  against?: string;
   contenders: Record<string, Contender>;
 }
 
 /** What each part of the benchmark exports. */
 export interface Suite {
   comparisons: Comparison[];
+  /** Loads what the chosen comparisons share. Resolves to what undoes it. */
+  setUp?(redisUrl: string, chosen: Comparison[]): Promise<() => Promise<void>>;
   /** Prints what is observed rather than timed. */
   observe?(redisUrl: string): Promise<void>;
 }

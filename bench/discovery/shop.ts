@@ -1,0 +1,42 @@
+import pg from 'pg';
+import { Pool as HttpPool, type Dispatcher } from 'undici';
+
+/** The running service that the scenarios share, with its catalog imported and its indexes built. */
+export interface Shop {
+  size: 'small' | 'large';
+  /** 10,000 or 1,000,000. Product `n` has the handle `product-n`; see catalog.ts for the rest. */
+  products: number;
+  url: string;
+  adminKey: string;
+  jwtSecret: string;
+  namespace: string;
+  redisUrl: string;
+  postgresUrl: string;
+}
+
+/** It reaches the contenders' processes through the environment. */
+export function currentShop(): Shop {
+  return JSON.parse(process.env.BENCH_SHOP!) as Shop;
+}
+
+export function postgresPool(): pg.Pool {
+  return new pg.Pool({ connectionString: currentShop().postgresUrl, max: 8 }).on('error', () => {});
+}
+
+let connections: HttpPool | undefined;
+
+/** A request over kept-alive connections. Resolves to the parsed body, and throws unless it succeeded. */
+export async function callShop<Body>(
+  path: string,
+  {
+    method = 'GET',
+    headers = {},
+    body,
+  }: { method?: Dispatcher.HttpMethod; headers?: Record<string, string>; body?: string } = {},
+): Promise<Body> {
+  connections ??= new HttpPool(currentShop().url, { connections: 64 });
+  const reply = await connections.request({ path, method, headers, body });
+  const text = await reply.body.text();
+  if (reply.statusCode >= 300) throw new Error(`${method} ${path} gave ${reply.statusCode}: ${text}`);
+  return (text ? JSON.parse(text) : undefined) as Body;
+}

@@ -1,0 +1,103 @@
+import { Redis } from 'ioredis';
+import { randomBytes } from 'node:crypto';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Child } from '../../tools/servers/child.js';
+import { localPostgres } from '../../tools/servers/find.js';
+import { freePort, LOOPBACK } from '../../tools/servers/ports.js';
+import { queryOnce } from '../../tools/servers/postgres.js';
+import { catalogFile } from './catalog.js';
+import { callShop, type Shop } from './shop.js';
+
+const secret = (): string => randomBytes(24).toString('hex');
+
+/** Starts Postgres and the built service, and imports the catalog. Resolves to what stops them. */
+export async function startShop(redisUrl: string, size: Shop['size']): Promise<() => Promise<void>> {
+  const postgres = localPostgres({
+    folder: join(tmpdir(), `hotshelf-bench-${await freePort()}`),
+    port: await freePort(),
+    password: secret(),
+    throwAway: true,
+  });
+  await postgres.start();
+  // Postgres gets to hold its data in memory, as Redis does.
+  await queryOnce(postgres.url, `ALTER SYSTEM SET shared_buffers = '4GB'`);
+  await queryOnce(postgres.url, `ALTER SYSTEM SET maintenance_work_mem = '1GB'`);
+  await queryOnce(postgres.url, `ALTER SYSTEM SET max_wal_size = '8GB'`);
+  await postgres.stop();
+  await postgres.start();
+
+  const port = await freePort();
+  const shop: Shop = {
+    size,
+    products: size === 'small' ? 10_000 : 1_000_000,
+    url: `http://${LOOPBACK}:${port}`,
+    adminKey: secret(),
+    jwtSecret: secret(),
+    namespace: 'shop',
+    redisUrl,
+    postgresUrl: postgres.url,
+  };
+  process.env.BENCH_SHOP = JSON.stringify(shop);
+  const service = new Child([process.execPath, 'apps/product-service/src/main.js'], {
+    name: 'The service',
+    cwd: resolve('dist'),
+    env: {
+      PORT: String(port),
+      DATABASE_URL: shop.postgresUrl,
+      REDIS_URL: redisUrl,
+      ADMIN_API_KEY: shop.adminKey,
+      JWT_SECRET: shop.jwtSecret,
+      RATE_LIMIT_PER_MINUTE: '100000000',
+      TRUST_PROXY: LOOPBACK,
+      LOG_LEVEL: 'warn',
+    },
+    onOutput: (text) => process.stderr.write(text),
+  });
+  await service.ready(() => fetch(`${shop.url}/health/live`));
+  await importCatalog(shop);
+  return async () => {
+    await service.stop();
+    await postgres.discard();
+  };
+}
+
+async function importCatalog(shop: Shop): Promise<void> {
+  const startedAt = performance.now();
+  const seconds = (): string => ((performance.now() - startedAt) / 1000).toFixed(1);
+  const headers = { authorization: `Bearer ${shop.adminKey}` };
+  const { id } = await callShop<{ id: string }>('/v1/admin/imports', {
+    method: 'POST',
+    headers,
+    body: catalogFile(shop.products),
+  });
+  for (;;) {
+    const { status, error } = await callShop<{ status: string; error: string }>(`/v1/admin/imports/${id}`, {
+      headers,
+    });
+    if (status === 'failed') throw new Error(error);
+    if (status === 'succeeded') break;
+    await sleep(100);
+  }
+  const imported = seconds();
+  await untilIndexed(shop);
+  console.log(
+    `\n${shop.products.toLocaleString('en')} products: imported in ${imported} s, indexed by ${seconds()} s.`,
+  );
+  await queryOnce(shop.postgresUrl, 'VACUUM ANALYZE');
+}
+
+/** Until every event is handled, and every index has a live copy with no other requested or being built. */
+export async function untilIndexed({ redisUrl, postgresUrl, namespace }: Shop): Promise<void> {
+  const redis = new Redis(redisUrl);
+  const keys = await redis.keys(`${namespace}:index:*`);
+  const isBuilt = (state: string | null): boolean =>
+    state === null || (state.includes('"live"') && !state.includes('"building"'));
+  for (let quietChecks = 0; quietChecks < 2; await sleep(100)) {
+    const events = await queryOnce(postgresUrl, 'SELECT FROM outbox LIMIT 1');
+    const states = await Promise.all(keys.map((key) => redis.get(key)));
+    quietChecks = events.length === 0 && states.every(isBuilt) ? quietChecks + 1 : 0;
+  }
+  redis.disconnect();
+}

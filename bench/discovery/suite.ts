@@ -1,0 +1,38 @@
+// SIZE=large npm run bench -- discovery: 1,000,000 products and 10,000,000 board members, in place of 10,000 each.
+import { Redis } from 'ioredis';
+import type { Comparison } from '../harness/comparison.js';
+import { printTable } from '../../tools/table.js';
+import type { Scenario } from './scenario.js';
+import { currentShop } from './shop.js';
+import { startShop } from './start-shop.js';
+
+const SCENARIOS: Scenario[] = [];
+
+export const comparisons: Comparison[] = SCENARIOS.flatMap((scenario) => scenario.comparisons);
+
+export async function setUp(redisUrl: string, chosen: Comparison[]): Promise<() => Promise<void>> {
+  const stop = await startShop(redisUrl, process.env.SIZE === 'large' ? 'large' : 'small');
+  for (const scenario of SCENARIOS) {
+    if (scenario.comparisons.some((comparison) => chosen.includes(comparison)))
+      await scenario.prepare(currentShop());
+  }
+  return stop;
+}
+
+export async function observe(redisUrl: string): Promise<void> {
+  const redis = new Redis(redisUrl);
+  const shop = currentShop();
+  const rows: string[][] = [];
+  for (const { name, pattern, items } of SCENARIOS.map((scenario) => scenario.footprint(shop))) {
+    let bytes = 0;
+    for await (const keys of redis.scanStream({ match: `${shop.namespace}:${pattern}`, count: 1000 })) {
+      const sizes = await Promise.all(
+        (keys as string[]).map((key) => redis.memory('USAGE', key, 'SAMPLES', 1000)),
+      );
+      for (const size of sizes) bytes += size ?? 0;
+    }
+    rows.push([name, items.toLocaleString('en'), String(Math.round(bytes / items))]);
+  }
+  redis.disconnect();
+  printTable(['Memory in Redis', 'Items', 'Bytes per item'], rows);
+}
