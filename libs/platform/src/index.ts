@@ -1,5 +1,6 @@
-export { AdminOnly, Public, ShopperOnly, Storefront } from './auth/access.js';
+export { AdminOnly, Public, ShopperOnly, ShopperOrVisitor, Storefront } from './auth/access.js';
 export type { Shopper } from './auth/shopper-tokens.js';
+export { CurrentShopper, CurrentViewer, CurrentVisitor, type Viewer, VISITOR_HEADER } from './auth/viewer.js';
 export { readSettings, SettingsError } from './config/read-settings.js';
 export { Settings } from './config/settings.js';
 export { isDatabaseUnavailable } from './database/database-errors.js';

@@ -6,10 +6,11 @@ import { Problem } from '../http/problem.js';
 import { type Access, declaredAccess } from './access.js';
 import { AdminKey } from './admin-key.js';
 import { type Shopper, ShopperTokens } from './shopper-tokens.js';
+import { VISITOR_HEADER, visitorOf } from './viewer.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
-    /** Set on `@ShopperOnly()` routes. */
+    /** Set when a route takes a shopper's token and one was sent. */
     user?: Shopper;
   }
 }
@@ -44,7 +45,7 @@ export class AccessGuard implements CanActivate, OnModuleInit {
     if (undecided.length > 0) {
       throw new Error(
         `Nothing says who may call ${undecided.join(', ')}. ` +
-          'Add @Public(), @Storefront(), @ShopperOnly() or @AdminOnly() to the method or its controller.',
+          'Add @Public(), @Storefront(), @ShopperOrVisitor(), @ShopperOnly() or @AdminOnly() to the method or its controller.',
       );
     }
   }
@@ -54,7 +55,26 @@ export class AccessGuard implements CanActivate, OnModuleInit {
     if (access === undefined) return false;
     if (access === 'public') return true;
     const http = context.switchToHttp();
-    return this.authenticate(access, http.getRequest(), http.getResponse());
+    return access === 'admin' || access === 'shopper'
+      ? this.authenticate(access, http.getRequest(), http.getResponse())
+      : this.identify(access, http.getRequest(), http.getResponse());
+  }
+
+  private identify(
+    access: 'viewer' | 'optional-viewer',
+    request: FastifyRequest,
+    reply: FastifyReply,
+  ): boolean | Promise<boolean> {
+    const visitor = visitorOf(request);
+    // Another scheme is not ours to judge: a browser adds Basic to every request to a site behind a password.
+    if (/^Bearer\b/i.test(request.headers.authorization ?? ''))
+      return this.authenticate('shopper', request, reply);
+    if (visitor || access === 'optional-viewer') return true;
+    throw new Problem(
+      401,
+      'unauthorized',
+      `Send the header Authorization: Bearer <shopper token>, or ${VISITOR_HEADER}: <UUID>.`,
+    );
   }
 
   private async authenticate(

@@ -1,11 +1,11 @@
 import { applyDecorators, SetMetadata } from '@nestjs/common';
-import { ApiBearerAuth } from '@nestjs/swagger';
+import { ApiBearerAuth, ApiSecurity } from '@nestjs/swagger';
 
 import { RateLimit } from '@hotshelf/redis';
 import { Refuses } from '../http/openapi.js';
 import { STOREFRONT_LIMIT } from './storefront-key.js';
 
-export type Access = 'public' | 'admin' | 'shopper';
+export type Access = 'public' | 'admin' | 'shopper' | 'viewer' | 'optional-viewer';
 type AccessDecorator = MethodDecorator & ClassDecorator;
 
 const ACCESS = Symbol('access');
@@ -27,6 +27,24 @@ export function ShopperOnly(): AccessDecorator {
     storefrontLimit(),
     ApiBearerAuth('shopper'),
     Refuses(401, 'The token is missing or not valid'),
+  );
+}
+
+/**
+ * Needs a shopper's JWT or an `X-Visitor-Id`, and counts towards the storefront's rate limit. With `optional`,
+ * a caller may send neither, but what is sent must still be valid. `@CurrentViewer()` tells who it is.
+ */
+export function ShopperOrVisitor({ optional = false } = {}): AccessDecorator {
+  return applyDecorators(
+    allow(optional ? 'optional-viewer' : 'viewer'),
+    storefrontLimit(),
+    ApiBearerAuth('shopper'),
+    ApiSecurity('visitor'),
+    ...(optional ? [ApiSecurity({})] : []),
+    Refuses(
+      401,
+      optional ? 'The token is not valid' : 'The token is not valid, or nothing says who is calling',
+    ),
   );
 }
 

@@ -41,6 +41,15 @@ function describeApi(app: INestApplication): OpenAPIObject {
     .setVersion('1')
     .addBearerAuth({ type: 'http', bearerFormat: 'key', description: 'ADMIN_API_KEY' }, 'admin')
     .addBearerAuth({ type: 'http', description: 'A JWT whose `sub` is the shopper’s id' }, 'shopper')
+    .addApiKey(
+      {
+        type: 'apiKey',
+        in: 'header',
+        name: 'X-Visitor-Id',
+        description: 'A random UUID that the browser keeps',
+      },
+      'visitor',
+    )
     .build();
   const Problem = z.toJSONSchema(problemSchema, { target: 'openapi-3.0' }) as object;
   return SwaggerModule.createDocument(app, {

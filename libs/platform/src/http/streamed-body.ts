@@ -45,7 +45,8 @@ export function allowStreamedBodies(fastify: FastifyInstance): void {
     };
   });
   fastify.addContentTypeParser('*', (request, _payload, done) => {
-    const isEmpty = request.headers['content-length'] === '0';
+    const { 'content-length': length = '0', 'transfer-encoding': encoding } = request.headers;
+    const isEmpty = length === '0' && encoding === undefined;
     if (request.routeOptions.config.streamsBody || request.is404 || isEmpty) done(null);
     else
       done(new Problem(415, 'unsupported_media_type', 'Send the body with Content-Type: application/json.'));
