@@ -14,6 +14,8 @@ import { ProductsController } from './products/products.controller.js';
 import { ProductsService } from './products/products.service.js';
 import { ShopController } from './shop/shop.controller.js';
 import { ShopService } from './shop/shop.service.js';
+import { ProductViews } from './views/product-views.service.js';
+import { ViewsController } from './views/views.controller.js';
 
 @Module({
   imports: [TypeOrmModule.forFeature([Product, Variant])],
@@ -23,6 +25,7 @@ import { ShopService } from './shop/shop.service.js';
     ShopController,
     AdminProductsController,
     StockController,
+    ViewsController,
   ],
   providers: [
     ProductsService,
@@ -33,7 +36,8 @@ import { ShopService } from './shop/shop.service.js';
     ProductWriter,
     AdminProductsService,
     StockService,
+    ProductViews,
   ],
-  exports: [ProductsService, ListingService, ListedProducts, ShopService, ProductWriter],
+  exports: [ProductViews, ProductsService, ListingService, ListedProducts, ShopService, ProductWriter],
 })
 export class CatalogModule {}

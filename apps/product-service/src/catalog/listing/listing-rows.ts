@@ -2,7 +2,7 @@ import { foldText, indexWords } from '@hotshelf/redis';
 import type { EntityManager } from 'typeorm';
 import { offerOf } from '../products/offer.js';
 import type { Product } from '../products/product.entity.js';
-import { categoryPath, categorySlug } from '../products/slugs.js';
+import { categoriesWithAncestors } from '../products/slugs.js';
 import { stateTerm, term } from './terms.js';
 
 /** Titles are ordered by this many characters, which keeps index entries and cursors small. */
@@ -30,12 +30,7 @@ export interface ListingChange {
 export function listingOf(product: Product | undefined): Listing | undefined {
   if (product?.status !== 'active') return undefined;
   const { minPrice, available, compareAtPrice } = offerOf(product.variants);
-  const categories = new Map<string, string>();
-  for (const path of product.categories.map(categoryPath)) {
-    path.forEach((name, depth) =>
-      categories.set(term('category', categorySlug(path.slice(0, depth + 1))), name),
-    );
-  }
+  const categories = categoriesWithAncestors(product.categories);
   return {
     serial: product.serial,
     id: product.id,
@@ -44,7 +39,7 @@ export function listingOf(product: Product | undefined): Listing | undefined {
       .slice(0, TITLE_KEY_LENGTH)
       .replace(/\p{Surrogate}$/u, ''),
     terms: [
-      ...categories.keys(),
+      ...[...categories.keys()].map((slug) => term('category', slug)),
       ...product.tags.map((tag) => term('tag', tag)),
       ...(product.vendor === null ? [] : [term('vendor', product.vendor)]),
       stateTerm(available, compareAtPrice !== null),

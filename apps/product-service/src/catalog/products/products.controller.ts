@@ -1,4 +1,4 @@
-import { Problem, Refuses, Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import { Refuses, Returns, sendPublic, Storefront } from '@hotshelf/platform';
 import { Controller, Get, Param, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { addressSchema } from './product-input.schemas.js';
@@ -18,9 +18,6 @@ export class ProductsController {
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const body = await this.products.find(handleOrId);
-    if (!body)
-      throw new Problem(404, 'product_not_found', `No product has the handle or id "${handleOrId}".`);
-    sendPublic(request, reply, body);
+    sendPublic(request, reply, await this.products.get(handleOrId));
   }
 }

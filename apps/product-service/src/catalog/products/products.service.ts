@@ -1,4 +1,4 @@
-import { Database, jsonBody, type JsonBody } from '@hotshelf/platform';
+import { Database, jsonBody, type JsonBody, Problem } from '@hotshelf/platform';
 import { Cached, CacheService } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
 import { cardKey, productKey } from '../cache-entries.js';
@@ -7,10 +7,15 @@ import { idSchema } from './product-input.schemas.js';
 import { toCard, toStorefrontProduct } from './product-output.schemas.js';
 import { SELECT_PRODUCTS } from './product-rows.js';
 import type { Product } from './product.entity.js';
+import { categoriesWithAncestors } from './slugs.js';
 
 const SELECT_VISIBLE = `${SELECT_PRODUCTS} WHERE status IN ('active', 'unlisted')`;
 
+/** A serialised product, with what decides where it may be shown. */
 export interface Card extends JsonBody {
+  id: string;
+  /** Slugs, with those of the categories above. */
+  categories: string[];
   /** False for an unlisted product, which is shown only to those who ask for it by id. */
   listed: boolean;
 }
@@ -24,14 +29,21 @@ export class ProductsService {
     private readonly shop: ShopService,
   ) {}
 
+  /** The whole product, or a 404. */
+  async get(handleOrId: string): Promise<Card> {
+    const product = await this.find(handleOrId);
+    if (product) return product;
+    throw new Problem(404, 'product_not_found', `No product has the handle or id "${handleOrId}".`);
+  }
+
   @Cached({ ttl: '10m', key: productKey, immutable: true })
-  async find(handleOrId: string): Promise<JsonBody | null> {
+  private async find(handleOrId: string): Promise<Card | null> {
     // The id wins, so that no product can take another's address by using its id as a handle.
     const [product] = await this.database.query<Product>(
       `${SELECT_VISIBLE} AND (handle = $1 OR id = $2) ORDER BY id = $2 DESC LIMIT 1`,
       [handleOrId, idSchema.safeParse(handleOrId).data ?? null],
     );
-    return product ? jsonBody(toStorefrontProduct(product, this.shop.currency)) : null;
+    return product ? serialise(product, toStorefrontProduct(product, this.shop.currency)) : null;
   }
 
   /** The cards of those products that the storefront may show, in the order asked. */
@@ -50,8 +62,17 @@ export class ProductsService {
     return new Map(
       products.map((product) => [
         cardKey(product.id),
-        { ...jsonBody(toCard(product, this.shop.currency)), listed: product.status === 'active' },
+        serialise(product, toCard(product, this.shop.currency)),
       ]),
     );
   }
+}
+
+function serialise({ id, categories, status }: Product, shown: object): Card {
+  return {
+    ...jsonBody(shown),
+    id,
+    categories: [...categoriesWithAncestors(categories).keys()],
+    listed: status === 'active',
+  };
 }

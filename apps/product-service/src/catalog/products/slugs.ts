@@ -34,6 +34,15 @@ export function categorySlug(path: string[]): string {
   return path.map((name) => slugify(spellSigns(name)) || name.replaceAll('/', '-')).join('/');
 }
 
+/** The name of each of these categories, and of each above them, by slug. */
+export function categoriesWithAncestors(categories: string[]): Map<string, string> {
+  const names = new Map<string, string>();
+  for (const path of categories.map(categoryPath)) {
+    path.forEach((name, depth) => names.set(categorySlug(path.slice(0, depth + 1)), name));
+  }
+  return names;
+}
+
 /** A sign that ends a word is part of the name: "Galaxy S24+" is not "Galaxy S24", nor is "C#" "C++". */
 function spellSigns(name: string): string {
   return name.replace(/(?<=[\p{L}\p{N}])[+#]+(?![\p{L}\p{N}+#])/gu, (signs) =>
