@@ -49,6 +49,9 @@ export type {
   RateLimitRule,
 } from './rate-limit/rate-limit.types.js';
 
+export { RecentlyViewedService } from './recently-viewed/recently-viewed.service.js';
+export type { ViewHistories, ViewHistoriesOptions } from './recently-viewed/view-histories.js';
+
 export { defineStream } from './stream/define-stream.js';
 export { StreamConsumer } from './stream/stream-consumer.decorator.js';
 export { StreamService } from './stream/stream.service.js';
@@ -63,5 +66,14 @@ export type {
   StreamOptions,
   StreamStatus,
 } from './stream/stream.types.js';
+
+export type { TrendingBoard } from './trending/trending-board.js';
+export { TrendingService } from './trending/trending.service.js';
+export type {
+  TrendingEvent,
+  TrendingItem,
+  TrendingOptions,
+  TrendingQuery,
+} from './trending/trending.types.js';
 
 export { foldText, indexWords, queryWords } from './typeahead/fold.js';

@@ -15,8 +15,10 @@ import { Limiter } from './rate-limit/limiter.js';
 import { RateLimitGuard } from './rate-limit/rate-limit.guard.js';
 import { RateLimitService } from './rate-limit/rate-limit.service.js';
 import type { RateLimitModuleOptions } from './rate-limit/rate-limit.types.js';
+import { RecentlyViewedService } from './recently-viewed/recently-viewed.service.js';
 import { StreamConsumerScanner } from './stream/stream-consumer.decorator.js';
 import { StreamService } from './stream/stream.service.js';
+import { TrendingService } from './trending/trending.service.js';
 
 export interface RedisModuleOptions extends ConnectionOptions, WorkersOptions {
   cache?: CacheModuleOptions;
@@ -32,7 +34,9 @@ const SERVICES = [
   ListQueueService,
   LockService,
   RateLimitService,
+  RecentlyViewedService,
   StreamService,
+  TrendingService,
 ];
 
 /** Import it once, with `forRoot` or `forRootAsync`. Every decorator and service then works everywhere. */

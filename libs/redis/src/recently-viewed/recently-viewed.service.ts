@@ -1,0 +1,13 @@
+import { Injectable } from '@nestjs/common';
+import { RedisService } from '../core/redis.service.js';
+import { ViewHistories, type ViewHistoriesOptions } from './view-histories.js';
+
+/** What each viewer looked at last: newest first, each item once. */
+@Injectable()
+export class RecentlyViewedService {
+  constructor(private readonly redis: RedisService) {}
+
+  histories(options: ViewHistoriesOptions): ViewHistories {
+    return new ViewHistories(this.redis.state, this.redis.keyspace('viewed'), options);
+  }
+}
