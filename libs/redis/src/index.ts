@@ -77,3 +77,5 @@ export type {
 } from './trending/trending.types.js';
 
 export { foldText, indexWords, queryWords } from './typeahead/fold.js';
+export { TypeaheadService } from './typeahead/typeahead.service.js';
+export type { TypeaheadItem, TypeaheadMatches, TypeaheadWeight } from './typeahead/typeahead.types.js';

@@ -19,6 +19,7 @@ import { RecentlyViewedService } from './recently-viewed/recently-viewed.service
 import { StreamConsumerScanner } from './stream/stream-consumer.decorator.js';
 import { StreamService } from './stream/stream.service.js';
 import { TrendingService } from './trending/trending.service.js';
+import { TypeaheadService } from './typeahead/typeahead.service.js';
 
 export interface RedisModuleOptions extends ConnectionOptions, WorkersOptions {
   cache?: CacheModuleOptions;
@@ -37,6 +38,7 @@ const SERVICES = [
   RecentlyViewedService,
   StreamService,
   TrendingService,
+  TypeaheadService,
 ];
 
 /** Import it once, with `forRoot` or `forRootAsync`. Every decorator and service then works everywhere. */
