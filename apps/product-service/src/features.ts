@@ -1,5 +1,6 @@
 import type { Type } from '@nestjs/common';
 import { ImportsModule } from './imports/imports.module.js';
+import { SuggestModule } from './suggest/suggest.module.js';
 
 /** The optional features. To drop one, delete its folder and its lines here. */
-export const features: Type[] = [ImportsModule];
+export const features: Type[] = [ImportsModule, SuggestModule];
