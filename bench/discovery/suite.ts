@@ -5,8 +5,9 @@ import { printTable } from '../../tools/table.js';
 import type { Scenario } from './scenario.js';
 import { currentShop } from './shop.js';
 import { startShop } from './start-shop.js';
+import { typeahead } from './typeahead.js';
 
-const SCENARIOS: Scenario[] = [];
+const SCENARIOS: Scenario[] = [typeahead];
 
 export const comparisons: Comparison[] = SCENARIOS.flatMap((scenario) => scenario.comparisons);
 
