@@ -2,12 +2,13 @@
 import { Redis } from 'ioredis';
 import type { Comparison } from '../harness/comparison.js';
 import { printTable } from '../../tools/table.js';
+import { priceIndex } from './price-index.js';
 import type { Scenario } from './scenario.js';
 import { currentShop } from './shop.js';
 import { startShop } from './start-shop.js';
 import { typeahead } from './typeahead.js';
 
-const SCENARIOS: Scenario[] = [typeahead];
+const SCENARIOS: Scenario[] = [priceIndex, typeahead];
 
 export const comparisons: Comparison[] = SCENARIOS.flatMap((scenario) => scenario.comparisons);
 

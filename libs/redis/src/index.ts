@@ -37,6 +37,15 @@ export { HOLDS_LOCK_LUA } from './lock/lock.lua.js';
 export { LockService } from './lock/lock.service.js';
 export type { HeldLock, Lock, LockOptions, WithLockOptions } from './lock/lock.types.js';
 
+export { PriceIndexService } from './price-index/price-index.service.js';
+export type {
+  PriceBand,
+  PriceChange,
+  PricedItem,
+  PricePage,
+  PricePageQuery,
+} from './price-index/price-index.types.js';
+
 export { clientAddress } from './rate-limit/client-address.js';
 export { RateLimit, SkipRateLimit } from './rate-limit/rate-limit.decorator.js';
 export { RateLimitService } from './rate-limit/rate-limit.service.js';

@@ -10,6 +10,7 @@ import { RedisService, type ConnectionOptions } from './core/redis.service.js';
 import { ListQueueService } from './list-queue/list-queue.service.js';
 import { LockService } from './lock/lock.service.js';
 import { Workers, type WorkersOptions } from './core/workers.js';
+import { PriceIndexService } from './price-index/price-index.service.js';
 import { installGuards } from './rate-limit/install-guards.js';
 import { Limiter } from './rate-limit/limiter.js';
 import { RateLimitGuard } from './rate-limit/rate-limit.guard.js';
@@ -34,6 +35,7 @@ const SERVICES = [
   CacheService,
   ListQueueService,
   LockService,
+  PriceIndexService,
   RateLimitService,
   RecentlyViewedService,
   StreamService,

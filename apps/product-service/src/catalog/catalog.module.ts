@@ -8,6 +8,7 @@ import { FacetsService } from './listing/facets.service.js';
 import { ListedProducts } from './listing/listed-products.js';
 import { ListingController } from './listing/listing.controller.js';
 import { ListingService } from './listing/listing.service.js';
+import { PricePagesService } from './listing/price-pages.service.js';
 import { ProductWriter } from './products/product-writer.service.js';
 import { Product, Variant } from './products/product.entity.js';
 import { ProductsController } from './products/products.controller.js';
@@ -31,6 +32,7 @@ import { ViewsController } from './views/views.controller.js';
     ProductsService,
     ListingService,
     ListedProducts,
+    PricePagesService,
     FacetsService,
     ShopService,
     ProductWriter,

@@ -38,11 +38,24 @@ export class Outbox {
     if (invalidate) await this.cache.invalidate(invalidate);
   }
 
-  /** Whether some group may still have to handle an event of this stream. It can say so for a second too long. */
-  async hasUnsettled(stream: Stream<unknown>): Promise<boolean> {
-    return (
-      (await this.database.query('SELECT FROM outbox WHERE stream_name = $1 LIMIT 1', [stream.name])).length >
-      0
+  /**
+   * Whether some group may still have to handle an event of this stream, or one up to `lastEvent`. It can say so
+   * for a second too long.
+   */
+  async hasUnsettled(stream: Stream<unknown>, lastEvent = Number.MAX_SAFE_INTEGER): Promise<boolean> {
+    const rows = await this.database.query('SELECT FROM outbox WHERE stream_name = $1 AND id <= $2 LIMIT 1', [
+      stream.name,
+      lastEvent,
+    ]);
+    return rows.length > 0;
+  }
+
+  /** The newest event that some group may still have to handle, to wait for with `hasUnsettled`. */
+  async lastUnsettled(stream: Stream<unknown>): Promise<number | null> {
+    const [row] = await this.database.query<{ id: number | null }>(
+      'SELECT max(id) AS id FROM outbox WHERE stream_name = $1',
+      [stream.name],
     );
+    return row!.id;
   }
 }

@@ -7,6 +7,7 @@ import { cardsBody } from './cards-body.js';
 import { filterAspects, termGroups } from './conditions.js';
 import { findPage, type IdPage, sortOf } from './find-page.js';
 import type { ListQuery } from './listing.schemas.js';
+import { PricePagesService } from './price-pages.service.js';
 
 /** Lists are cached as ids alone, so a change that shows on a card but moves nothing leaves them cached. */
 @Injectable()
@@ -14,11 +15,12 @@ export class ListingService {
   constructor(
     private readonly database: Database,
     private readonly products: ProductsService,
+    private readonly pricePages: PricePagesService,
   ) {}
 
   async page(query: ListQuery): Promise<JsonBody> {
     if (query.ids) return cardsBody(await this.products.cards(query.ids), null);
-    const { ids, nextCursor } = await this.idPage(query);
+    const { ids, nextCursor } = (await this.pricePages.page(query)) ?? (await this.idPage(query));
     const cards = await this.products.cards(ids);
     return cardsBody(
       cards.filter((card) => card.listed),
