@@ -1,6 +1,7 @@
 import { Redis } from 'ioredis';
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Pool } from 'pg';
 import { queryWords, TrendingService, TypeaheadService } from '../../libs/redis/src/index.js';
 import type { Comparison, Contender } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
@@ -17,7 +18,8 @@ const TEXTBOOK_KEY = 'textbook:titles';
 
 type Search = (query: string) => Promise<string[]>;
 
-const pool = postgresPool();
+let connections: Pool | undefined;
+const pool = (): Pool => (connections ??= postgresPool());
 
 /** With a plan for each query, Postgres walks the weights for a common prefix and the words for a rare one. */
 function searchPostgres(): Search {
@@ -68,7 +70,7 @@ function searchTextbook(shop: Shop): Search {
 
 /** One to six letters of a word from a real title, sometimes after a whole word from the same title. */
 async function typedQueries(twoWordShare: number): Promise<string[]> {
-  const { rows } = await pool.query<{ title: string }>(
+  const { rows } = await pool().query<{ title: string }>(
     `SELECT title FROM products ORDER BY serial LIMIT ${QUERIES}`,
   );
   const random = seededRandom(11);
@@ -81,7 +83,7 @@ async function typedQueries(twoWordShare: number): Promise<string[]> {
 
 /** Ties may go either way, so two answers agree when their matches have the same weights. */
 async function weightsOfMatches(query: string, ids: string[]): Promise<number[]> {
-  const { rows } = await pool.query<{ weight: number }>(
+  const { rows } = await pool().query<{ weight: number }>(
     `SELECT weight FROM unnest($1::uuid[]) WITH ORDINALITY AS given (id, place) JOIN bench_suggestions USING (id)
      WHERE ts_match_vq(words, $2::tsquery) ORDER BY place`,
     [ids, tsquery(query)],
@@ -128,7 +130,7 @@ function comparison(title: string, twoWordShare: number): Comparison {
 async function viewProducts(shop: Shop): Promise<void> {
   const app = await startHotshelf({ url: shop.redisUrl, namespace: shop.namespace, timeout: '30s' });
   const board = app.get(TrendingService).board({ name: 'suggestions' });
-  const { rows } = await pool.query<{ id: string }>(
+  const { rows } = await pool().query<{ id: string }>(
     `SELECT id FROM products ORDER BY id LIMIT ${VIEWED_PRODUCTS}`,
   );
   // Few enough views that none fades to the next whole number during a run.
@@ -138,7 +140,7 @@ async function viewProducts(shop: Shop): Promise<void> {
   while ((await app.get(TypeaheadService).heaviest(copy, viewed.length)).length < viewed.length)
     await sleep(100);
   await app.close();
-  await pool.query(
+  await pool().query(
     `UPDATE bench_suggestions SET weight = viewed.weight
      FROM json_to_recordset($1) AS viewed (id uuid, weight int) WHERE bench_suggestions.id = viewed.id`,
     [JSON.stringify(viewed)],
@@ -147,7 +149,7 @@ async function viewProducts(shop: Shop): Promise<void> {
 
 async function loadTextbook(shop: Shop): Promise<void> {
   const redis = new Redis(shop.redisUrl);
-  const { rows } = await pool.query<{ entry: string }>(`SELECT title || ':' || id AS entry FROM products`);
+  const { rows } = await pool().query<{ entry: string }>(`SELECT title || ':' || id AS entry FROM products`);
   for (let start = 0; start < rows.length; start += TITLES_PER_CALL) {
     const entries = rows.slice(start, start + TITLES_PER_CALL).flatMap(({ entry }) => [0, entry]);
     await redis.zadd(TEXTBOOK_KEY, ...entries);
@@ -157,14 +159,14 @@ async function loadTextbook(shop: Shop): Promise<void> {
 
 export const typeahead: Scenario = {
   async prepare(shop) {
-    await pool.query(`
+    await pool().query(`
       CREATE TABLE bench_suggestions AS SELECT id, words, 0 AS weight FROM listings;
       ALTER TABLE bench_suggestions ADD PRIMARY KEY (id), ALTER words SET STATISTICS 1000;
       CREATE INDEX ON bench_suggestions USING gin (words);
       CREATE INDEX ON bench_suggestions (weight DESC)`);
     await loadTextbook(shop);
     await viewProducts(shop);
-    await pool.query('VACUUM ANALYZE bench_suggestions');
+    await pool().query('VACUUM ANALYZE bench_suggestions');
   },
   comparisons: [
     comparison('Typeahead, 1 to 6 letters', 0),

@@ -41,7 +41,8 @@ it('finds titles and vendors whatever their case, accents or script', async () =
   await create(shop, { title: 'Łóżko Café', vendor: 'Müller' });
   await create(shop, { title: '无线蓝牙耳机' });
   await suggests('蓝牙', ['无线蓝牙耳机']);
-  for (const q of ['lozko', 'CAFE', 'mul, łó']) await suggests(q, ['Łóżko Café']);
+  await suggests('lozko', ['Łóżko Café']);
+  for (const q of ['CAFE', 'mul, łó']) expect(await suggest(q)).toEqual(['Łóżko Café']);
 });
 
 it('gives nothing for a query without words, and names the cause of a bad one', async () => {
