@@ -219,7 +219,7 @@ test('the OpenAPI document has the schemas, who may call, and the errors', async
     requestBody: { content: { 'application/octet-stream': {} } },
     responses: { 401: {} },
   });
-  expect(Object.keys(components.securitySchemes)).toEqual(['admin', 'shopper']);
+  expect(Object.keys(components.securitySchemes)).toEqual(['admin', 'shopper', 'visitor']);
   expect(components.schemas.Problem.required).toContain('code');
 });
 

@@ -1,7 +1,8 @@
 import { RateLimitService, type Algorithm } from '@hotshelf/redis';
 import fc from 'fast-check';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { deployment, inspect, startReplica } from './support.js';
+import { takeRedisClock } from './clock.js';
+import { deployment, startReplica } from './support.js';
 
 const WINDOW_MS = 3_600_000;
 
@@ -34,14 +35,7 @@ function allowance(
 /** The real scripts on a real Redis, with only the clocks in the test's hands. */
 async function limiterWithClock() {
   const { app, redis } = await startReplica(deployment());
-  const client = inspect();
-  const clock = { now: 1_800_000_000_000 };
-  const clockKey = `${redis.namespace}:clock`;
-  vi.spyOn(redis.state, 'runNow').mockImplementation(async (script, input) => {
-    void client.hset(clockKey, { s: Math.floor(clock.now / 1000), us: (clock.now % 1000) * 1000 });
-    const source = script.source.replace("call('TIME')", `call('HMGET', '${clockKey}', 's', 'us')`);
-    return ((await client.call('EVAL', [source, ...script.encode([input])])) as unknown[])[0];
-  });
+  const clock = takeRedisClock(redis);
   const localClock = vi.spyOn(performance, 'now').mockImplementation(() => clock.now);
   onTestFinished(() => localClock.mockRestore());
   return { limiter: app.get(RateLimitService), clock };

@@ -12,7 +12,7 @@ function isBlank(value: unknown): boolean {
   return typeof value === 'string' && value.trim() === '';
 }
 
-function optional<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> {
+export function optional<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> {
   return z.preprocess((value) => (isBlank(value) ? undefined : value), schema.optional()).optional();
 }
 
@@ -72,7 +72,8 @@ export type Filter = z.output<typeof filterSchema>;
 export type Paging = z.output<typeof pagingSchema>;
 export type ListQuery = z.output<typeof listQuerySchema>;
 
-export const cardPageSchema = z.object({ items: z.array(cardSchema), nextCursor: z.string().nullable() });
+export const cardListSchema = z.object({ items: z.array(cardSchema) });
+export const cardPageSchema = cardListSchema.extend({ nextCursor: z.string().nullable() });
 
 const facetSchema = z.array(z.object({ value: z.string(), count: z.int() }));
 

@@ -1,0 +1,47 @@
+import {
+  CurrentViewer,
+  CurrentVisitor,
+  Refuses,
+  Returns,
+  ShopperOnly,
+  ShopperOrVisitor,
+  type Viewer,
+  VISITOR_HEADER,
+} from '@hotshelf/platform';
+import { Controller, Delete, Get, Header, HttpCode, Post } from '@nestjs/common';
+import { ApiHeader, ApiNoContentResponse } from '@nestjs/swagger';
+import { cardsBody } from '../catalog/listing/cards-body.js';
+import { cardListSchema } from '../catalog/listing/listing.schemas.js';
+import { ViewedProducts } from './viewed-products.service.js';
+
+@Controller('me')
+export class RecentlyViewedController {
+  constructor(private readonly viewed: ViewedProducts) {}
+
+  @ShopperOrVisitor()
+  @Get('recently-viewed')
+  @Header('content-type', 'application/json; charset=utf-8')
+  @Returns(cardListSchema)
+  async list(@CurrentViewer() viewer: Viewer): Promise<string> {
+    return cardsBody(await this.viewed.cards(viewer)).json;
+  }
+
+  @ShopperOrVisitor()
+  @Delete('recently-viewed')
+  @HttpCode(204)
+  @ApiNoContentResponse({ description: 'The history is empty' })
+  @Refuses(503, 'Redis is down, so the history may still exist')
+  clear(@CurrentViewer() viewer: Viewer): Promise<void> {
+    return this.viewed.clear(viewer);
+  }
+
+  @ShopperOnly()
+  @Post('merge')
+  @HttpCode(204)
+  @ApiHeader({ name: VISITOR_HEADER, required: true, description: 'Who the shopper was before signing in' })
+  @ApiNoContentResponse({ description: 'The visitor’s history is now part of the shopper’s' })
+  @Refuses(503, 'Redis is down; it is safe to try again')
+  merge(@CurrentVisitor() visitor: Viewer, @CurrentViewer() shopper: Viewer): Promise<void> {
+    return this.viewed.merge(visitor, shopper);
+  }
+}

@@ -1,0 +1,7 @@
+import { Module } from '@nestjs/common';
+import { CatalogModule } from '../catalog/catalog.module.js';
+import { RecentlyViewedController } from './recently-viewed.controller.js';
+import { ViewedProducts } from './viewed-products.service.js';
+
+@Module({ imports: [CatalogModule], controllers: [RecentlyViewedController], providers: [ViewedProducts] })
+export class RecentlyViewedModule {}

@@ -1,0 +1,57 @@
+import { isRedisUnavailable, type TrendingBoard, TrendingService } from '@hotshelf/redis';
+import { Injectable } from '@nestjs/common';
+import { type Card, ProductsService } from '../catalog/products/products.service.js';
+import { type ProductView, ProductViews } from '../catalog/views/product-views.service.js';
+import type { TrendingQuery } from './trending.schemas.js';
+
+/** How far down a ranking one request looks for products that it may show, and in what steps. */
+const MAX_CANDIDATES = 1000;
+const REFILL_SIZE = 100;
+
+/** The products that the most people have viewed lately. */
+@Injectable()
+export class TrendingProducts {
+  private readonly board: TrendingBoard;
+
+  constructor(
+    trending: TrendingService,
+    views: ProductViews,
+    private readonly products: ProductsService,
+  ) {
+    this.board = trending.board({ name: 'products' });
+    views.onView((view) => this.count(view));
+  }
+
+  /** Best first. Empty while Redis is down. */
+  async cards({ category, limit }: TrendingQuery): Promise<Card[]> {
+    // By id, since a product can slip from one page to the next between two reads.
+    const shown = new Map<string, Card>();
+    for (let offset = 0; shown.size < limit && offset < MAX_CANDIDATES;) {
+      const size = offset === 0 ? limit : REFILL_SIZE;
+      const ids = await this.candidates(category, offset, size);
+      // A ranking knows what a product was when it was viewed. The card knows what it is now.
+      for (const card of await this.products.cards(ids)) {
+        if (card.listed && (!category || card.categories.includes(category))) shown.set(card.id, card);
+      }
+      if (ids.length < size) break;
+      offset += size;
+    }
+    return [...shown.values()].slice(0, limit);
+  }
+
+  private async candidates(group: string | undefined, offset: number, limit: number): Promise<string[]> {
+    try {
+      return (await this.board.top({ group, offset, limit })).map(({ item }) => item);
+    } catch (error) {
+      if (isRedisUnavailable(error)) return [];
+      throw error;
+    }
+  }
+
+  private async count({ productId, categories, listed, viewer, address }: ProductView): Promise<void> {
+    if (!listed) return;
+    // The address stops invented visitor ids; the viewer stops a phone that keeps changing its address.
+    const sources = [`address:${address}`, ...(viewer ? [viewer] : [])];
+    await this.board.record(productId, { groups: categories, sources });
+  }
+}

@@ -1,0 +1,23 @@
+import { Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import { Controller, Get, Query, Req, Res } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { cardsBody } from '../catalog/listing/cards-body.js';
+import { cardListSchema } from '../catalog/listing/listing.schemas.js';
+import { TrendingProducts } from './trending-products.service.js';
+import { type TrendingQuery, trendingQuerySchema } from './trending.schemas.js';
+
+@Storefront()
+@Controller('trending')
+export class TrendingController {
+  constructor(private readonly trending: TrendingProducts) {}
+
+  @Get()
+  @Returns(cardListSchema)
+  async list(
+    @Query({ schema: trendingQuerySchema }) query: TrendingQuery,
+    @Req() request: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    sendPublic(request, reply, cardsBody(await this.trending.cards(query)));
+  }
+}
