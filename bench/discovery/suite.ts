@@ -3,12 +3,14 @@ import { Redis } from 'ioredis';
 import type { Comparison } from '../harness/comparison.js';
 import { printTable } from '../../tools/table.js';
 import { priceIndex } from './price-index.js';
+import { recentlyViewed } from './recently-viewed.js';
 import type { Scenario } from './scenario.js';
 import { currentShop } from './shop.js';
 import { startShop } from './start-shop.js';
+import { trending } from './trending.js';
 import { typeahead } from './typeahead.js';
 
-const SCENARIOS: Scenario[] = [priceIndex, typeahead];
+const SCENARIOS: Scenario[] = [recentlyViewed, trending, priceIndex, typeahead];
 
 export const comparisons: Comparison[] = SCENARIOS.flatMap((scenario) => scenario.comparisons);
 
