@@ -18,9 +18,9 @@ const item = (id: string, price: number | null, version = 1) => ({ id, price, ve
 
 it('pages, counts and sizes agree with a plain model after any writes, in any order', async () => {
   const { prices } = await start();
-  const id = fc.constantFrom('a', 'ab', 'b', 'a|b', '0', ' "\\\n\0', 'é', '\uffff', '😀');
+  const id = fc.constantFrom('a', 'ab', 'b', 'a|b', '0', ' "\\\n', 'é', '\uffff', '😀');
   const price = fc.constantFrom(0, 9, 10, 15, 16, MAX - 1, MAX);
-  const category = fc.constantFrom('', 'a', 'a|', 'a/b', '{ж}', 'long'.repeat(100));
+  const category = fc.constantFrom('', 'a', 'a|', 'a\0', 'a/b', '{ж}', 'long'.repeat(100));
   const maybe = <T>(value: fc.Arbitrary<T>) => fc.option(value, { nil: undefined, freq: 2 });
   const change = fc.record({
     id,
@@ -140,7 +140,7 @@ it('bad arguments are refused by name, and nothing of that write is applied', as
   const { prices, ids } = await start();
   const write = (bad: object) => prices.write('shop', [item('good', 1), { ...item('a', 1), ...bad }]);
   for (const price of [-1, 1.5, NaN, MAX + 1]) await expect(write({ price })).rejects.toThrow(/^price must/);
-  for (const id of ['', '\ud800', 'x'.repeat(201)])
+  for (const id of ['', 'a\0b', '\ud800', 'x'.repeat(201)])
     await expect(write({ id })).rejects.toThrow(/^An id must/);
   await expect(write({ version: -1 })).rejects.toThrow(/^version must/);
   const categories = Array.from({ length: 1501 }, (_, n) => `c${n}`);

@@ -53,12 +53,13 @@ export function itemOf(entry: string): PricedItem {
   return { id: entry.slice(idAt), price: Number.parseInt(entry.slice(priceAt, idAt), 16) };
 }
 
-/** UTF-8 would turn every lone surrogate into the same character, and so two ids into one. */
+/** NUL separates entries in a reply. UTF-8 would turn every lone surrogate into the same character, and so two ids into one. */
 export function requireId(id: string): string {
-  if (id.length > 0 && id.length <= MAX_ID_LENGTH && !/\p{Surrogate}/u.test(id)) return id;
+  if (id.length > 0 && id.length <= MAX_ID_LENGTH && !id.includes('\0') && !/\p{Surrogate}/u.test(id))
+    return id;
   throw new HotshelfError(
     'INVALID_OPTION',
-    `An id must be well-formed text of 1 to ${MAX_ID_LENGTH} characters, not ${JSON.stringify(id.slice(0, MAX_ID_LENGTH + 1))}.`,
+    `An id must be well-formed text of 1 to ${MAX_ID_LENGTH} characters without NUL, not ${JSON.stringify(id.slice(0, MAX_ID_LENGTH + 1))}.`,
   );
 }
 

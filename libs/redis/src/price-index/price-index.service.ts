@@ -47,14 +47,14 @@ export class PriceIndexService {
       throw new HotshelfError('INVALID_OPTION', `limit must be at most ${MAX_PAGE_ITEMS}, not ${limit}.`);
     }
     const { low, high } = after ? rangeAfter(query, after, descending) : bandRange(query);
-    const json = await this.redis.state.run(readEntries, {
+    const joined = await this.redis.state.run(readEntries, {
       entries: this.#keyspace.grouped(index, 'entries'),
       low,
       high,
       descending: Number(descending),
       limit: String(limit + 1),
     });
-    const entries = json === null ? [] : (JSON.parse(json) as string[]);
+    const entries = joined === '' ? [] : joined.split('\0');
     const items = entries.slice(0, limit).map(itemOf);
     return { items, next: entries.length > limit ? items.at(-1) : undefined };
   }
