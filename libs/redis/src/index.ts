@@ -23,6 +23,16 @@ export type {
 export { Cached, type CachedOptions } from './cache/cached.decorator.js';
 export { Invalidates, type InvalidatesOptions } from './cache/invalidates.decorator.js';
 
+export { LeaderboardService } from './leaderboard/leaderboard.service.js';
+export {
+  type Period,
+  type PeriodOptions,
+  PERIODS,
+  type Standing,
+  type Total,
+} from './leaderboard/leaderboard.types.js';
+export { periodStart } from './leaderboard/periods.js';
+
 export {
   defineListQueue,
   type DeadJob,

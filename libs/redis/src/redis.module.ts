@@ -7,6 +7,7 @@ import type { CacheModuleOptions } from './cache/cache.types.js';
 import { BINDER } from './cache/decorated-method.js';
 import { TieredCache } from './cache/tiered-cache.js';
 import { RedisService, type ConnectionOptions } from './core/redis.service.js';
+import { LeaderboardService } from './leaderboard/leaderboard.service.js';
 import { ListQueueService } from './list-queue/list-queue.service.js';
 import { LockService } from './lock/lock.service.js';
 import { Workers, type WorkersOptions } from './core/workers.js';
@@ -33,6 +34,7 @@ const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN: OPTIONS } =
 const SERVICES = [
   BloomFilterService,
   CacheService,
+  LeaderboardService,
   ListQueueService,
   LockService,
   PriceIndexService,
