@@ -1,0 +1,24 @@
+import { createHmac } from 'node:crypto';
+import { Database } from '@hotshelf/platform';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+
+/** 96 bits, so that no two shoppers share one. */
+const ALIAS_LENGTH = 16;
+
+/** The public names of shoppers. Boards hold only these, so even the order of a tie tells nothing of an id. */
+@Injectable()
+export class Aliases implements OnModuleInit {
+  private key!: string;
+
+  constructor(private readonly database: Database) {}
+
+  async onModuleInit(): Promise<void> {
+    const [row] = await this.database.query<{ key: string }>('SELECT key FROM loyalty_alias_key');
+    this.key = row!.key;
+  }
+
+  /** Keyed, since anyone could check a plain hash against a guessed email address. */
+  of(shopperId: string): string {
+    return createHmac('sha256', this.key).update(shopperId).digest('base64url').slice(0, ALIAS_LENGTH);
+  }
+}
