@@ -2,6 +2,7 @@
 import { Redis } from 'ioredis';
 import type { Comparison } from '../harness/comparison.js';
 import { printTable } from '../../tools/table.js';
+import { leaderboard } from './leaderboard.js';
 import { priceIndex } from './price-index.js';
 import { recentlyViewed } from './recently-viewed.js';
 import type { Scenario } from './scenario.js';
@@ -10,7 +11,7 @@ import { startShop } from './start-shop.js';
 import { trending } from './trending.js';
 import { typeahead } from './typeahead.js';
 
-const SCENARIOS: Scenario[] = [recentlyViewed, trending, priceIndex, typeahead];
+const SCENARIOS: Scenario[] = [recentlyViewed, trending, priceIndex, typeahead, leaderboard];
 
 export const comparisons: Comparison[] = SCENARIOS.flatMap((scenario) => scenario.comparisons);
 
