@@ -1,4 +1,4 @@
-import { Settings } from '@hotshelf/platform';
+import { Workers } from '@hotshelf/redis';
 import { OnWorkerEvent, Processor, WorkerHost } from '@nestjs/bullmq';
 import { Logger } from '@nestjs/common';
 import type { OnApplicationBootstrap, OnModuleDestroy } from '@nestjs/common';
@@ -7,8 +7,8 @@ import { IMPORTS_QUEUE, ImportQueue } from './import-queue.service.js';
 import { ImportRunner } from './import-runner.service.js';
 
 const SWEEP_INTERVAL_MS = 2000;
-/** Shorter than the platform's wait for a job, so that the import lets go of its lock by itself. */
-const SHUTDOWN_GRACE_MS = 8000;
+/** The rest of the shutdown deadline is for the import to end its batch and let go of its lock. */
+const SHARE_OF_SHUTDOWN_GRACE = 0.8;
 
 @Processor(IMPORTS_QUEUE)
 export class ImportProcessor extends WorkerHost implements OnApplicationBootstrap, OnModuleDestroy {
@@ -19,7 +19,7 @@ export class ImportProcessor extends WorkerHost implements OnApplicationBootstra
   private closing = false;
 
   constructor(
-    private readonly settings: Settings,
+    private readonly workers: Workers,
     private readonly ledger: ImportLedger,
     private readonly runner: ImportRunner,
     private readonly queue: ImportQueue,
@@ -28,7 +28,7 @@ export class ImportProcessor extends WorkerHost implements OnApplicationBootstra
   }
 
   onApplicationBootstrap(): void {
-    if (this.settings.workers) this.sweeper = setInterval(() => void this.sweep(), SWEEP_INTERVAL_MS);
+    if (this.workers.isEnabled) this.sweeper = setInterval(() => void this.sweep(), SWEEP_INTERVAL_MS);
   }
 
   async process(): Promise<void> {
@@ -40,7 +40,7 @@ export class ImportProcessor extends WorkerHost implements OnApplicationBootstra
   onModuleDestroy(): void {
     this.closing = true;
     clearInterval(this.sweeper);
-    setTimeout(() => this.interruption.abort(), SHUTDOWN_GRACE_MS).unref();
+    setTimeout(() => this.interruption.abort(), this.workers.graceMs * SHARE_OF_SHUTDOWN_GRACE).unref();
   }
 
   @OnWorkerEvent('failed')

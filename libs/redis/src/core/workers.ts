@@ -22,8 +22,9 @@ export type Work = (stopping: AbortSignal) => Promise<void>;
 /** The life of all background work: it starts when bootstrap has ended, and stops while Redis is still there. */
 export class Workers implements OnModuleInit, BeforeApplicationShutdown {
   readonly isEnabled: boolean;
+  /** How long work in hand gets to finish at shutdown. */
+  readonly graceMs: number;
   readonly #modules: ModulesContainer;
-  readonly #graceMs: number;
   readonly #bootstrapped = new Deferred<void>();
   readonly #stopping = new AbortController();
   readonly #running = new Set<Promise<void>>();
@@ -31,7 +32,7 @@ export class Workers implements OnModuleInit, BeforeApplicationShutdown {
   constructor(modules: ModulesContainer, { workers = true, shutdownGrace = '10s' }: WorkersOptions) {
     this.isEnabled = workers;
     this.#modules = modules;
-    this.#graceMs = toMs(shutdownGrace);
+    this.graceMs = toMs(shutdownGrace);
     setMaxListeners(0, this.#stopping.signal);
   }
 
@@ -65,7 +66,7 @@ export class Workers implements OnModuleInit, BeforeApplicationShutdown {
     this.#stopping.abort();
     this.#bootstrapped.resolve();
     const deadline = new Deferred<void>();
-    const timer = setTimeout(deadline.resolve, this.#graceMs);
+    const timer = setTimeout(deadline.resolve, this.graceMs);
     await Promise.race([Promise.all(this.#running), deadline.promise]);
     clearTimeout(timer);
   }
