@@ -14,7 +14,7 @@ import { createDatabase } from '../support/postgres.js';
 import { startProxy } from '../support/proxy.js';
 import { startRedis } from '../support/redis.js';
 import { barrier, startApp } from './app.js';
-import { holdMarking } from './locks.js';
+import { holdLock, holdMarking } from './locks.js';
 
 const orders = defineStream<unknown>('orders');
 
@@ -188,6 +188,34 @@ test.concurrent.for(['is flushed', 'restarts with less than it had'])(
     const seen = (await startOutbox(relay.env)).consume('test');
     await expect.poll(() => new Set(seen)).toEqual(new Set([1, 2]));
     await web.emptied();
+  },
+);
+
+test.concurrent.for(['Redis is flushed', 'Postgres is back'])(
+  'a dead letter keeps its own row alone, and arrives when %s',
+  async (event, { expect }) => {
+    const redis = await startRedis();
+    const { env, database, streams, publish, count, emptied } = await startOutbox({ REDIS_URL: redis.url });
+    const seen: unknown[] = [];
+    streams.consume(orders, { group: 'test', maxAttempts: 1 }, (payload) => {
+      if (seen.push(payload) === 1) throw new Error('no database');
+    });
+    await publish(1);
+    await publish(2);
+    await expect.poll(() => count(`payload::text = '2'`)).toBe(0);
+    expect(await count('true')).toBe(1);
+
+    if (event === 'Redis is flushed') await flush(redis.url);
+    else {
+      const outage = await holdLock(env.DATABASE_URL, 'LOCK outbox');
+      const cutWaiters = () =>
+        database.query(`SELECT query, pg_terminate_backend(pid) FROM pg_stat_activity
+          WHERE datname = current_database() AND wait_event = 'relation'`);
+      await expect.poll(async () => JSON.stringify(await cutWaiters())).toContain('SELECT stream, epoch');
+      await outage.lift();
+    }
+    await emptied();
+    expect(seen).toEqual([1, 2, 1]);
   },
 );
 

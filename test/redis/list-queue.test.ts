@@ -151,6 +151,17 @@ test('an idle worker blocks in Redis, and goes on after a flush', async () => {
   expect(seen).toEqual([['a', 1]]);
 });
 
+test('a worker empties a queue that has filled Redis', async () => {
+  const server = await startRedis();
+  const { lists, push, record, seen, settles } = await start(deployment({ url: server.url }));
+  await push(['a']);
+  await inspect(server.url).config('SET', 'maxmemory', 1);
+  await expect(push(['refused'])).rejects.toMatchObject({ code: 'REDIS_UNAVAILABLE' });
+  lists.consume(orders, {}, record);
+  await settles();
+  expect(seen).toEqual([['a', 1]]);
+});
+
 test('shutdown finishes and acknowledges the job in hand, and starts no other', async () => {
   const options = deployment();
   const [leaving, staying] = [await start(options), await start({ ...options, workers: false })];
@@ -232,7 +243,12 @@ test('any mix of failures gives each job exactly its attempts, and a bounded dea
         failures.map((count) => [1, 2, 3, 4].slice(0, Math.min(count + 1, maxAttempts))),
       );
       expect(
-        doomed.map((job) => ({ id: ids[job], payload: job, attempts: maxAttempts, error: `job ${job}` })),
+        doomed.map((job) => ({
+          id: ids[job],
+          payload: job,
+          attempts: maxAttempts,
+          error: `Error: job ${job}`,
+        })),
       ).toEqual(expect.arrayContaining(await lists.deadJobs(queue)));
     }),
     { seed: 5, numRuns: 30 },

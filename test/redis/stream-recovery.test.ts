@@ -94,6 +94,20 @@ describe('trouble with Redis', () => {
     expect(payloads(calls)).toEqual([1]);
   });
 
+  test('on a full Redis a new group starts, and the clock of a removed one runs', async () => {
+    const server = await startRedis();
+    const { publish, consume, key, redis } = await startStreams(deployment({ url: server.url }));
+    const client = inspect(server.url);
+    await publish(1);
+    await client.xgroup('CREATE', key, 'removed', '0');
+    await client.config('SET', 'maxmemory', 1);
+    await expect(publish(2)).rejects.toMatchObject({ code: 'REDIS_UNAVAILABLE' });
+    const calls = consume();
+    await eventually(() => expect(payloads(calls)).toEqual([1]));
+    const state = redis.keyspace('stream').grouped('orders', 'state');
+    await eventually(async () => expect(await client.hexists(state, 'undeclared:removed')).toBe(1));
+  });
+
   test('a message in a lost reply is not charged an attempt', async () => {
     const proxy = await startProxy(await startRedis());
     const { publish, consume, settled } = await startStreams(deployment({ url: proxy.url }));

@@ -151,6 +151,8 @@ describe('failures', () => {
     expect(await streams.replayDeadLetters(orders, 'mail')).toBe(250);
     await settled();
 
+    expect((await streams.status(orders)).deadIds.sort()).toEqual(ids.toSorted());
+
     isBroken = false;
     const [again] = await streams.deadLetters(orders, 'mail');
     expect(await streams.replayDeadLetters(orders, 'mail', [again!.id, again!.id])).toBe(1);
@@ -158,6 +160,7 @@ describe('failures', () => {
     await settled();
     expect(mail.map(({ id }) => id)).toEqual([...ids, ...ids, ...ids]);
     expect(audit).toHaveLength(250);
+    expect((await streams.status(orders)).deadIds).toEqual([]);
     expect(await streams.deadLetters(orders, 'mail')).toEqual([]);
   });
 
@@ -169,6 +172,7 @@ describe('failures', () => {
     expect(payloads(await streams.deadLetters(orders, 'mail', { limit: 20_000 }))).toEqual(
       upTo(10_005).slice(5),
     );
+    expect((await streams.status(orders)).deadIds).toHaveLength(10_000);
   });
 
   test('whatever fails and however often, each message gets exactly the attempts it is due', async () => {
@@ -262,6 +266,7 @@ describe('replay and retention', () => {
     expect(await current.streams.dropGroup(orders, 'mail')).toBe(true);
     expect(await current.streams.dropGroup(orders, 'mail')).toBe(false);
     expect(await current.streams.deadLetters(orders, 'mail')).toEqual([]);
+    expect((await current.streams.status(orders)).deadIds).toEqual([]);
   });
 });
 

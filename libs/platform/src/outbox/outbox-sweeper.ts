@@ -13,6 +13,7 @@ const DELETE_SETTLED = `
   DELETE FROM outbox WHERE id = ANY(ARRAY(
     SELECT id FROM outbox
     WHERE stream_name = $1 AND epoch = $2 AND entry <= string_to_array($3, '-')::numeric[] AND due_at IS NULL
+      AND array_to_string(entry, '-') <> ALL($4)
     LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED))
   RETURNING id`;
 
@@ -29,11 +30,13 @@ interface StreamEpoch {
 
 const START = ['', ''];
 
-/** Deletes the rows that every group has settled, and hands back to the relay those that Redis may have lost. */
+/** Deletes the rows that every group has handled, and hands back to the relay those that Redis may have lost. */
 @Injectable()
 export class OutboxSweeper {
   /** The name and epoch that were swept last. */
   private swept = START;
+  /** From a failure of Postgres to the end of the next full round. */
+  private isAfterOutage = false;
 
   constructor(
     private readonly database: Database,
@@ -45,15 +48,26 @@ export class OutboxSweeper {
   async sweepNext(): Promise<boolean> {
     if (!this.redis.state.isUp) return false;
     const previous = this.swept;
-    const [next] = await this.database.query<StreamEpoch>(NEXT_EPOCH, previous);
+    const [next] = await this.database.query<StreamEpoch>(NEXT_EPOCH, previous).catch((error: unknown) => {
+      this.isAfterOutage = true;
+      this.swept = START;
+      throw error;
+    });
     // Moving on first keeps a stream that always fails from holding up the others.
     this.swept = next ? [next.stream.name, next.epoch] : START;
-    if (!next) return false;
+    if (!next) {
+      this.isAfterOutage = false;
+      return false;
+    }
 
-    const { epoch, settledUpTo } = await this.streams.status(next.stream);
+    const { epoch, settledUpTo, deadIds, groups } = await this.streams.status(next.stream);
+    // An outage that outlasts a handler's attempts makes dead letters of events that have nothing wrong with them.
+    if (this.isAfterOutage && epoch === next.epoch && deadIds.length > 0) {
+      for (const { name } of groups) await this.streams.replayDeadLetters(next.stream, name);
+    }
     const rows =
       epoch === next.epoch
-        ? await this.database.query(DELETE_SETTLED, [...this.swept, settledUpTo])
+        ? await this.database.query(DELETE_SETTLED, [...this.swept, settledUpTo, deadIds])
         : await this.database.query(SEND_AGAIN, this.swept);
     if (rows.length === BATCH_ROWS) this.swept = previous;
     return true;

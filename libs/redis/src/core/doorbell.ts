@@ -1,13 +1,14 @@
-import { BlockingReader } from '../core/blocking-reader.js';
-import type { RedisConnection } from '../core/connection.js';
-import { Deferred } from '../core/deferred.js';
+import type { Redis } from 'ioredis';
+import { BlockingReader } from './blocking-reader.js';
+import type { RedisConnection } from './connection.js';
+import { Deferred } from './deferred.js';
 
 const BLOCK_MS = 2000;
 const POLL_MS = 100;
 
 /**
- * What an idle consumer sleeps on. It watches the stream with `XREAD`, which takes nothing, so its connection
- * can be cut at any moment without costing a message an attempt.
+ * What an idle consumer sleeps on. It watches a key with a blocking command that takes nothing, so its
+ * connection can be cut at any moment without costing a message an attempt.
  */
 export class Doorbell {
   readonly #reader: BlockingReader;
@@ -15,11 +16,8 @@ export class Doorbell {
   #hasRung = false;
   #isWatching = false;
 
-  constructor(
-    redis: RedisConnection,
-    private readonly stream: string,
-  ) {
-    this.#reader = new BlockingReader(redis, stream);
+  constructor(redis: RedisConnection, key: string) {
+    this.#reader = new BlockingReader(redis, key);
   }
 
   readonly ring = (): void => {
@@ -27,8 +25,8 @@ export class Doorbell {
     this.#sleeper?.resolve();
   };
 
-  /** Rings when the stream has an entry after `id`. */
-  watch(id: string): void {
+  /** Rings when `command` ends, either way. Does nothing while an earlier one is still blocked. */
+  watch(command: (client: Redis, blockMs: number) => Promise<unknown>): void {
     if (this.#isWatching) return;
     this.#isWatching = true;
     const end = (): void => {
@@ -36,7 +34,7 @@ export class Doorbell {
       this.ring();
     };
     this.#reader
-      .read(BLOCK_MS, (client) => client.xread('COUNT', 1, 'BLOCK', BLOCK_MS, 'STREAMS', this.stream, id))
+      .read(BLOCK_MS, (client) => command(client, BLOCK_MS))
       .then(end, () => setTimeout(end, POLL_MS).unref());
   }
 

@@ -42,6 +42,10 @@ export const exchange = script({
     redis.call('RPUSH', suspects, '!' .. again)
   end
 
+  -- A full Redis refuses to grow only in a script that has not written yet, and workers are what empties it.
+  local deadAtMs = tonumber(redis.call('ZSCORE', workers, hand))
+  redis.call('ZREM', workers, hand)
+
   for _, entry in ipairs(done) do redis.call('LREM', hand, 1, entry) end
   for i, entry in ipairs(failed) do
     if redis.call('LREM', hand, 1, entry) == 1 then retry(entry, errors[i], false) end
@@ -49,7 +53,7 @@ export const exchange = script({
 
   -- When this worker's own beat is late, Redis may have been away, and the others get time to return too.
   local lateMs = nowMs + deadAfterMs / 2
-  if (tonumber(redis.call('ZSCORE', workers, hand)) or lateMs) < lateMs then
+  if deadAtMs and deadAtMs < lateMs then
     for _, other in ipairs(redis.call('ZRANGE', workers, 0, lateMs, 'BYSCORE')) do
       redis.call('ZADD', workers, nowMs + deadAfterMs, other)
     end

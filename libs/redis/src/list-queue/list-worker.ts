@@ -1,18 +1,15 @@
 import { Logger } from '@nestjs/common';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { inspect } from 'node:util';
 import { backoffMs } from '../core/backoff.js';
-import { BlockingReader } from '../core/blocking-reader.js';
 import type { RedisConnection } from '../core/connection.js';
-import { Deferred } from '../core/deferred.js';
+import { Doorbell } from '../core/doorbell.js';
+import { failureReason } from '../core/failure-reason.js';
 import { OutageLog } from '../core/outage-log.js';
 import { fromEntry } from './entry.js';
 import type { JobHandler, ListQueue } from './list-queue.js';
 import { exchange } from './list-queue.lua.js';
 
 const MAX_BEAT_MS = 1000;
-const BLOCK_MS = 5000;
-const MAX_ERROR_LENGTH = 1000;
 
 export type QueueKeys = Record<'waiting' | 'suspects' | 'dead' | 'workers', string>;
 
@@ -23,10 +20,8 @@ export class ListWorker<Payload> {
   readonly #done: string[] = [];
   readonly #failed: { entry: string; error: string }[] = [];
   readonly #logger: Logger;
-  readonly #reader: BlockingReader;
+  readonly #doorbell: Doorbell;
   readonly #beatMs: number;
-  #news = new Deferred<void>();
-  #isWatching = false;
   #isAbandoned = false;
 
   constructor(
@@ -37,36 +32,31 @@ export class ListWorker<Payload> {
     private readonly handler: JobHandler<Payload>,
   ) {
     this.#logger = new Logger(`ListQueue:${queue.name}`);
-    this.#reader = new BlockingReader(redis, keys.waiting);
+    this.#doorbell = new Doorbell(redis, keys.waiting);
     this.#beatMs = Math.min(MAX_BEAT_MS, Math.ceil(queue.deadAfterMs / 5));
   }
 
   async run(stopping: AbortSignal): Promise<void> {
     const outage = new OutageLog(this.#logger);
-    const beat = setInterval(this.#wake, this.#beatMs);
-    stopping.addEventListener('abort', this.#wake);
+    stopping.addEventListener('abort', this.#doorbell.ring);
     while (!this.#isAbandoned && (!stopping.aborted || this.#held.size > 0)) {
-      this.#news = new Deferred();
       await this.#exchange(stopping).then(
         () => outage.worked(),
         (error: unknown) => outage.failed(error),
       );
       if (stopping.aborted && this.#held.size === 0) break;
-      await this.#news.promise;
+      await this.#doorbell.wait(this.#beatMs);
       // The jobs that end in this turn are reported together.
       await nextTurn();
     }
-    clearInterval(beat);
-    this.#reader.close();
+    this.#doorbell.close();
   }
 
   /** Stops beating, which leaves any unfinished job to the other workers. */
   abandon(): void {
     this.#isAbandoned = true;
-    this.#wake();
+    this.#doorbell.ring();
   }
-
-  readonly #wake = (): void => this.#news.resolve();
 
   async #exchange(stopping: AbortSignal): Promise<void> {
     const done = [...this.#done];
@@ -85,7 +75,7 @@ export class ListWorker<Payload> {
     for (const entry of entries) {
       if (!this.#held.has(entry) && this.#held.size < this.concurrency) void this.#handle(entry, stopping);
     }
-    if (isDrained && !this.#isWatching) void this.#watch();
+    if (isDrained) this.#watch();
   }
 
   async #handle(entry: string, stopping: AbortSignal): Promise<void> {
@@ -96,28 +86,24 @@ export class ListWorker<Payload> {
       await this.handler(payload, { id, attempt });
       this.#done.push(entry);
     } catch (thrown) {
-      const error = (thrown instanceof Error ? thrown.message : inspect(thrown)).slice(0, MAX_ERROR_LENGTH);
+      const error = failureReason(thrown);
       this.#logger.warn(`Job ${id} failed attempt ${attempt} of ${maxAttempts}: ${JSON.stringify(error)}`);
       if (attempt < maxAttempts) {
         await sleep(backoffMs(this.queue.backoffMs, attempt), null, { signal: stopping }).catch(() => {});
       }
       this.#failed.push({ entry, error });
     }
-    this.#wake();
+    this.#doorbell.ring();
   }
 
   /**
    * Blocks until a job is waiting, and leaves it where it is. Were it moved to this worker's hand, it could land
    * there after the worker was reaped, where nobody would look again.
    */
-  async #watch(): Promise<void> {
+  #watch(): void {
     const { waiting } = this.keys;
-    this.#isWatching = true;
-    // After a failure, the next beat tries again.
-    const next = await this.#reader
-      .read(BLOCK_MS, (client) => client.blmove(waiting, waiting, 'RIGHT', 'RIGHT', BLOCK_MS / 1000))
-      .catch(() => undefined);
-    this.#isWatching = false;
-    if (next !== undefined) this.#wake();
+    this.#doorbell.watch((client, blockMs) =>
+      client.blmove(waiting, waiting, 'RIGHT', 'RIGHT', blockMs / 1000),
+    );
   }
 }

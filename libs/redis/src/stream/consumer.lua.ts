@@ -29,9 +29,14 @@ const PENDING_LUA = `
     -- First, because a full Redis refuses XADD only in a script that has not written yet.
     redis.call('XACK', stream, group, id)
     if not entry then return 0 end
-    local fields = entry[2]
+    if redis.call('XLEN', dead) >= ${MAX_DEAD_LETTERS} then
+      local oldest = redis.call('XRANGE', dead, '-', '+', 'COUNT', 1)[1]
+      redis.call('SREM', unhandled, oldest[2][4] .. ' ' .. group)
+    end
+    local payload, messageId = entry[2][2], entry[2][6] or id
+    redis.call('SADD', unhandled, messageId .. ' ' .. group)
     redis.call('XADD', dead, 'MAXLEN', ${MAX_DEAD_LETTERS}, '*',
-      'payload', fields[2], 'messageId', fields[6] or id, 'attempts', attempts, 'error', reason)
+      'payload', payload, 'messageId', messageId, 'attempts', attempts, 'error', reason)
     return 1
   end
 `;
@@ -41,17 +46,20 @@ export type Taken = [id: string, payload: string, attempt?: number, messageId?: 
 
 /**
  * Acknowledges what is done and takes up to `room` messages: a suspect, due retries, then new ones.
+ * `redeemed` has the message ids of the replayed dead letters among `done`.
  * `endId` is set when it has reached the end of the stream, and `retryInMs` when a retry is waiting.
  */
 export const exchange = script({
   ...CONSUMER,
   done: 'strings',
+  redeemed: 'strings',
   room: 'number',
   suspectRoom: 'number',
 }).returning<[taken: Taken[], endId: string, retryInMs: number]>(`
   ${DECLARE_LUA}
   ${PENDING_LUA}
   if #done > 0 then redis.call('XACK', stream, group, unpack(done)) end
+  for _, messageId in ipairs(redeemed) do redis.call('SREM', unhandled, messageId .. ' ' .. group) end
   local taken = {}
   if room == 0 then return { taken, '', -1 } end
 

@@ -3,18 +3,18 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { inspect } from 'node:util';
 import { backoffMs } from '../core/backoff.js';
 import type { RedisConnection } from '../core/connection.js';
+import { Doorbell } from '../core/doorbell.js';
+import { failureReason } from '../core/failure-reason.js';
 import { OutageLog } from '../core/outage-log.js';
 import { uniqueToken } from '../core/token.js';
 import type { ConsumerSettings } from './consumer-settings.js';
 import { exchange, fail, heartbeat, reap, type Taken } from './consumer.lua.js';
-import { Doorbell } from './doorbell.js';
 import type { GroupInput } from './open-stream.js';
 import type { StreamHandler } from './stream.types.js';
 
 const MAX_HEARTBEAT_MS = 1000;
 const OUTAGE_POLL_MS = 100;
 const FAILURE_LOG_INTERVAL_MS = 10_000;
-const MAX_REASON_LENGTH = 1000;
 
 interface Failure {
   id: string;
@@ -34,6 +34,7 @@ export class Consumer<Payload> {
   readonly #running = new Set<Taken>();
   // Outcomes stay here until Redis has confirmed them.
   readonly #done: string[] = [];
+  readonly #redeemed: string[] = [];
   readonly #failures: Failure[] = [];
   #suspectRoom = 1;
   #heartbeatAt = 0;
@@ -80,15 +81,19 @@ export class Consumer<Payload> {
   /** Resolves to how long there will be nothing to do, unless the doorbell rings. */
   async #exchange(stopping: AbortSignal): Promise<number> {
     const done = [...this.#done];
+    const redeemed = [...this.#redeemed];
     const room = stopping.aborted ? 0 : this.settings.concurrency - this.#running.size;
-    const input = { ...this.#input, done, room, suspectRoom: this.#suspectRoom };
+    const input = { ...this.#input, done, redeemed, room, suspectRoom: this.#suspectRoom };
     const [taken, endId, retryInMs] = await this.redis.runNow(exchange, input);
     this.#done.splice(0, done.length);
+    this.#redeemed.splice(0, redeemed.length);
     if (this.#isClosed) return 0;
     for (const message of taken) void this.#handle(message);
     if (taken.length === room) return Infinity;
     if (endId === '') return 0;
-    this.#doorbell.watch(endId);
+    this.#doorbell.watch((client, blockMs) =>
+      client.xread('COUNT', 1, 'BLOCK', blockMs, 'STREAMS', this.#input.stream, endId),
+    );
     return retryInMs < 0 ? Infinity : retryInMs;
   }
 
@@ -99,6 +104,7 @@ export class Consumer<Payload> {
     try {
       await this.handler(JSON.parse(json) as Payload, { id: messageId, attempt });
       this.#done.push(id);
+      if (messageId !== id) this.#redeemed.push(messageId);
     } catch (error) {
       this.#noteFailure(id, attempt, error);
     }
@@ -114,7 +120,7 @@ export class Consumer<Payload> {
   }
 
   #noteFailure(id: string, attempt: number, error: unknown): void {
-    const reason = (error instanceof Error ? String(error) : inspect(error)).slice(0, MAX_REASON_LENGTH);
+    const reason = failureReason(error);
     this.#failures.push({ id, attempt, reason, delayMs: backoffMs(this.settings.firstBackoffMs, attempt) });
     if (performance.now() < this.#logFailureFrom) return;
     this.#logFailureFrom = performance.now() + FAILURE_LOG_INTERVAL_MS;

@@ -33,7 +33,12 @@ export class OpenStream {
     private readonly definition: Stream<unknown>,
   ) {
     const { name } = definition;
-    this.input = { stream: keys.grouped(name), state: keys.grouped(name, 'state'), declared: this.#declared };
+    this.input = {
+      stream: keys.grouped(name),
+      state: keys.grouped(name, 'state'),
+      unhandled: keys.grouped(name, 'unhandled'),
+      declared: this.#declared,
+    };
     this.#outgoing = new Batcher(
       (payloads) => redis.runNow(publish, { ...this.input, payloads }),
       PUBLISH_BATCH_SIZE,

@@ -1,13 +1,19 @@
 import { script } from '../core/script.js';
 
-/** `state` is a hash: the epoch, the time of the last upkeep, and how long each group has gone undeclared. */
-export const STREAM = { stream: 'key', state: 'key', declared: 'strings' } as const;
+/**
+ * `state` is a hash: the epoch, the time of the last upkeep, and how long each group has gone undeclared.
+ * `unhandled` is a set of "MESSAGE_ID GROUP", from when a group gives up on a message until its replay succeeds.
+ */
+export const STREAM = { stream: 'key', state: 'key', unhandled: 'key', declared: 'strings' } as const;
 /** `retries` is a sorted set of pending ids by due time, and `dead` the group's dead-letter stream. */
 export const GROUP = { ...STREAM, retries: 'key', dead: 'key', group: 'string' } as const;
 
 /**
  * Starts every script, so that none can see the stream without the groups that this process declares.
  * A missing group starts at the oldest entry.
+ *
+ * A full Redis refuses to grow only in a script that has not written yet. So the scripts that help to empty
+ * it begin their writes with a removal.
  */
 export const DECLARE_LUA = `
   local function readGroups()
@@ -20,11 +26,12 @@ export const DECLARE_LUA = `
   if redis.call('EXISTS', stream) == 0 then
     redis.call('XGROUP', 'CREATE', stream, '(new)', '0', 'MKSTREAM')
     redis.call('XGROUP', 'DESTROY', stream, '(new)')
-    redis.call('DEL', state)
+    redis.call('UNLINK', state, unhandled)
   end
   local groups = readGroups()
   for _, name in ipairs(declared) do
     if not groups[name] then
+      redis.call('HDEL', state, 'undeclared:' .. name)
       redis.call('XGROUP', 'CREATE', stream, name, '0')
       groups = readGroups()
     end
@@ -65,7 +72,12 @@ export const publish = script({ ...STREAM, payloads: 'strings' }).returning<stri
 `);
 
 export const status = script(STREAM).returning<
-  [epoch: string, settledUpTo: string, groups: [name: string, lag: number, pending: number][]]
+  [
+    epoch: string,
+    settledUpTo: string,
+    groups: [name: string, lag: number, pending: number][],
+    unhandled: string[],
+  ]
 >(`
   ${DECLARE_LUA}
   ${POSITIONS_LUA}
@@ -80,7 +92,8 @@ export const status = script(STREAM).returning<
     rows[#rows + 1] = { name, lag, group.pending }
   end
   local needed = oldestNeeded()
-  return { redis.call('HGET', state, 'epoch'), needed and idBefore(needed) or summary['last-generated-id'], rows }
+  local settledUpTo = needed and idBefore(needed) or summary['last-generated-id']
+  return { redis.call('HGET', state, 'epoch'), settledUpTo, rows, redis.call('SMEMBERS', unhandled) }
 `);
 
 /** Removes a bounded number of entries that are past retention and that no group needs. Returns 1 if more may be left. */
@@ -104,6 +117,7 @@ export const findAbandoned = script({ ...STREAM, afterMs: 'number', maxStepMs: '
   ${DECLARE_LUA}
   local stepMs = nowMs - (tonumber(redis.call('HGET', state, 'checkedAt')) or nowMs)
   stepMs = math.max(0, math.min(stepMs, maxStepMs))
+  redis.call('HDEL', state, 'checkedAt')
   redis.call('HSET', state, 'checkedAt', nowMs)
   for _, name in ipairs(declared) do
     redis.call('HDEL', state, 'undeclared:' .. name)
@@ -119,6 +133,9 @@ export const findAbandoned = script({ ...STREAM, afterMs: 'number', maxStepMs: '
 export const dropGroup = script(GROUP).returning<0 | 1>(`
   ${DECLARE_LUA}
   redis.call('UNLINK', retries, dead)
+  for _, member in ipairs(redis.call('SMEMBERS', unhandled)) do
+    if string.match(member, ' (.*)') == group then redis.call('SREM', unhandled, member) end
+  end
   redis.call('HDEL', state, 'undeclared:' .. group)
   return redis.call('XGROUP', 'DESTROY', stream, group)
 `);

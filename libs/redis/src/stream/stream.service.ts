@@ -54,13 +54,14 @@ export class StreamService {
 
   /** How far each group has come. */
   async status(stream: Stream<unknown>): Promise<StreamStatus> {
-    const [incarnation, [epoch, settledUpTo, rows]] = await Promise.all([
+    const [incarnation, [epoch, settledUpTo, rows, unhandled]] = await Promise.all([
       this.redis.state.incarnation(),
       this.redis.state.runNow(status, this.#open(stream).input),
     ]);
     const groups = rows.map(([name, lag, pending]) => ({ name, lag, pending }));
     groups.sort((a, b) => (a.name < b.name ? -1 : 1));
-    return { epoch: `${incarnation}:${epoch}`, groups, settledUpTo };
+    const deadIds = [...new Set(unhandled.map((member) => member.split(' ')[0]!))];
+    return { epoch: `${incarnation}:${epoch}`, groups, settledUpTo, deadIds };
   }
 
   /** The messages that a group gave up on, oldest first. */

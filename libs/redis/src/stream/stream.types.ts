@@ -53,6 +53,8 @@ export interface StreamStatus {
   groups: GroupStatus[];
   /** Every group has acknowledged or dead-lettered every message up to and including this id. */
   settledUpTo: string;
+  /** The messages that some group gave up on and has not handled since, in no order. */
+  deadIds: string[];
 }
 
 export interface DeadLetter<Payload> {
