@@ -21,10 +21,21 @@ export class Outbox1798880000500 implements MigrationInterface {
       ALTER TABLE outbox ALTER payload SET STORAGE EXTERNAL, ALTER invalidation SET STORAGE EXTERNAL;
       CREATE INDEX outbox_due ON outbox (due_at, id) WHERE due_at IS NOT NULL;
       CREATE INDEX outbox_published ON outbox (stream_name, epoch, entry) WHERE epoch IS NOT NULL;
+
+      -- Events that a group gave up on. They are kept apart, since features wait for the outbox to empty.
+      CREATE TABLE outbox_dead (
+        id bigint PRIMARY KEY,
+        stream jsonb NOT NULL,
+        stream_name text COLLATE "C" NOT NULL,
+        payload json NOT NULL,
+        epoch text COLLATE "C" NOT NULL,
+        entry numeric[] NOT NULL
+      );
+      CREATE INDEX outbox_dead_published ON outbox_dead (stream_name, epoch);
     `);
   }
 
   async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP TABLE outbox');
+    await runner.query('DROP TABLE outbox, outbox_dead');
   }
 }

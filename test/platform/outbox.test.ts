@@ -192,18 +192,19 @@ test.concurrent.for(['is flushed', 'restarts with less than it had'])(
 );
 
 test.concurrent.for(['Redis is flushed', 'Postgres is back'])(
-  'a dead letter keeps its own row alone, and arrives when %s',
+  'a dead letter is kept apart, and arrives when %s',
   async (event, { expect }) => {
     const redis = await startRedis();
-    const { env, database, streams, publish, count, emptied } = await startOutbox({ REDIS_URL: redis.url });
+    const { env, database, streams, publish, emptied } = await startOutbox({ REDIS_URL: redis.url });
     const seen: unknown[] = [];
     streams.consume(orders, { group: 'test', maxAttempts: 1 }, (payload) => {
       if (seen.push(payload) === 1) throw new Error('no database');
     });
     await publish(1);
     await publish(2);
-    await expect.poll(() => count(`payload::text = '2'`)).toBe(0);
-    expect(await count('true')).toBe(1);
+    await emptied();
+    const kept = () => database.query('SELECT payload FROM outbox_dead');
+    expect(await kept()).toEqual([{ payload: 1 }]);
 
     if (event === 'Redis is flushed') await flush(redis.url);
     else {
@@ -214,6 +215,7 @@ test.concurrent.for(['Redis is flushed', 'Postgres is back'])(
       await expect.poll(async () => JSON.stringify(await cutWaiters())).toContain('SELECT stream, epoch');
       await outage.lift();
     }
+    await expect.poll(kept).toEqual([]);
     await emptied();
     expect(seen).toEqual([1, 2, 1]);
   },

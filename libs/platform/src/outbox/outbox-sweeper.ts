@@ -4,20 +4,30 @@ import { Database } from '../database/database.js';
 
 const BATCH_ROWS = 5000;
 
-// One index probe, however many rows a slow group keeps waiting.
+// One index probe for each table, however many rows a slow group keeps waiting.
+const NEXT = `epoch IS NOT NULL AND (stream_name, epoch) > ($1, $2) ORDER BY stream_name, epoch LIMIT 1`;
 const NEXT_EPOCH = `
-  SELECT stream, epoch FROM outbox WHERE epoch IS NOT NULL AND (stream_name, epoch) > ($1, $2)
-  ORDER BY stream_name, epoch LIMIT 1`;
+  SELECT stream, epoch FROM (
+    (SELECT stream, stream_name, epoch FROM outbox WHERE ${NEXT})
+    UNION ALL (SELECT stream, stream_name, epoch FROM outbox_dead WHERE ${NEXT})
+  ) AS firsts ORDER BY stream_name, epoch LIMIT 1`;
+
+const IS_SETTLED = `stream_name = $1 AND epoch = $2 AND entry <= string_to_array($3, '-')::numeric[]`;
+const IS_DEAD = `array_to_string(entry, '-') = ANY($4)`;
 
 const DELETE_SETTLED = `
-  DELETE FROM outbox WHERE id = ANY(ARRAY(
-    SELECT id FROM outbox
-    WHERE stream_name = $1 AND epoch = $2 AND entry <= string_to_array($3, '-')::numeric[] AND due_at IS NULL
-      AND array_to_string(entry, '-') <> ALL($4)
-    LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED))
-  RETURNING id`;
+  WITH settled AS (
+    DELETE FROM outbox WHERE id = ANY(ARRAY(
+      SELECT id FROM outbox WHERE ${IS_SETTLED} AND due_at IS NULL LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED))
+    RETURNING id, stream, stream_name, payload, epoch, entry
+  ),
+  died AS (INSERT INTO outbox_dead SELECT * FROM settled WHERE ${IS_DEAD}),
+  handled AS (DELETE FROM outbox_dead WHERE ${IS_SETTLED} AND NOT ${IS_DEAD})
+  SELECT id FROM settled`;
 
 const SEND_AGAIN = `
+  WITH lost AS (DELETE FROM outbox_dead WHERE stream_name = $1 AND epoch = $2 RETURNING id, stream, payload),
+  revived AS (INSERT INTO outbox (stream, payload) SELECT stream, payload FROM lost ORDER BY id)
   UPDATE outbox SET due_at = now(), epoch = NULL, entry = NULL WHERE id = ANY(ARRAY(
     SELECT id FROM outbox WHERE stream_name = $1 AND epoch = $2
     ORDER BY entry LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED))
