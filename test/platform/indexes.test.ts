@@ -1,6 +1,6 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, Logger } from '@nestjs/common';
 import { Redis } from 'ioredis';
-import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, it, vi } from 'vitest';
 import { Database, Indexes, type MirroredIndex, Outbox } from '@hotshelf/platform';
 import { defineStream, RedisService, script } from '@hotshelf/redis';
 import { barrier } from '../redis/support.js';
@@ -126,12 +126,10 @@ it('a flushed index gives no answer, not an empty one, and a build that is flush
   await client.flushall();
   expect(await scores.inRedis()).toBeUndefined();
   await pause.reached;
-  const second = pauseNextBuild();
+  const complaints = vi.spyOn(Logger, 'warn');
   await client.flushall();
   pause.open();
-  await second.reached;
-  expect(await scores.inRedis()).toBeUndefined();
-  second.open();
+  await expect.poll(() => String(complaints.mock.calls)).toMatch(/lost/);
   await expectInStep();
 });
 

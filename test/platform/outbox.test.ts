@@ -133,12 +133,13 @@ test.concurrent('two relays deliver exactly what a replica without workers commi
 });
 
 test.concurrent(
-  'an event outside a transaction is refused, and one that no group wants is not kept',
+  'an event outside a transaction or too large is refused, and one that no group wants is not kept',
   async ({ expect }) => {
     const { app, outbox, publish, emptied } = await startOutbox();
     await expect(outbox.publish(app.get(DataSource).manager, orders, 1)).rejects.toThrow(
       'outside a transaction',
     );
+    await expect(publish('x'.repeat(4_000_000) as never)).rejects.toThrow('at most 4000000 characters');
     await publish(2);
     await emptied();
   },

@@ -219,16 +219,14 @@ describe('recently viewed', () => {
     const [a, b] = await products('A B');
     const key = '192.0.2.1';
     const { app } = await startReplica({ url: redis.url, namespace: service.env.REDIS_NAMESPACE });
-    await app
-      .get(RateLimitService)
-      .consume({
-        name: 'new-visitors',
-        algorithm: 'fixed-window',
-        limit: 5000,
-        window: '1d',
-        key,
-        cost: 4999,
-      });
+    await app.get(RateLimitService).consume({
+      name: 'new-visitors',
+      algorithm: 'fixed-window',
+      limit: 5000,
+      window: '1d',
+      key,
+      cost: 4999,
+    });
     const callers = [visitor(), visitor(), await shopper()];
     for (const product of [a, b])
       for (const caller of callers) await view(product, { ...caller, ...from(key) });

@@ -71,7 +71,7 @@ export type {
 export { RecentlyViewedService } from './recently-viewed/recently-viewed.service.js';
 export type { ViewHistories, ViewHistoriesOptions } from './recently-viewed/view-histories.js';
 
-export { defineStream } from './stream/define-stream.js';
+export { defineStream, encodePayload } from './stream/define-stream.js';
 export { StreamConsumer } from './stream/stream-consumer.decorator.js';
 export { StreamService } from './stream/stream.service.js';
 export type {

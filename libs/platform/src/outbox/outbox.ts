@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { CacheService, type InvalidationTargets, type Stream } from '@hotshelf/redis';
+import { CacheService, encodePayload, type InvalidationTargets, type Stream } from '@hotshelf/redis';
 import { Database } from '../database/database.js';
 import { OUTBOX_CHANNEL } from './commit-listener.js';
 
@@ -34,7 +34,7 @@ export class Outbox {
         `An event for "${stream.name}" was published outside a transaction. Pass the manager that Database.transaction gives.`,
       );
     }
-    await manager.query(INSERT, [stream, JSON.stringify(payload), JSON.stringify(invalidate)]);
+    await manager.query(INSERT, [stream, encodePayload(stream, payload), JSON.stringify(invalidate)]);
     if (invalidate) await this.cache.invalidate(invalidate);
   }
 

@@ -2,6 +2,8 @@ import { toMs } from '../core/duration.js';
 import { HotshelfError } from '../core/errors.js';
 import type { Stream, StreamOptions } from './stream.types.js';
 
+const MAX_PAYLOAD_LENGTH = 4_000_000;
+
 /** Names a stream and its payload's type, for publishers and consumers to share. */
 export function defineStream<Payload>(
   name: string,
@@ -16,6 +18,16 @@ export function defineStream<Payload>(
     retentionMs: toMs(retention),
     dropGroupsAfterMs: toMs(dropGroupsAfter),
   };
+}
+
+/** A payload as its stream stores it. Throws for one that the stream would refuse. */
+export function encodePayload<Payload>({ name }: Stream<Payload>, payload: Payload): string {
+  const json = JSON.stringify(payload) as string | undefined;
+  if (json !== undefined && json.length <= MAX_PAYLOAD_LENGTH) return json;
+  throw new HotshelfError(
+    'INVALID_OPTION',
+    `A payload for the stream ${name} must be JSON of at most ${MAX_PAYLOAD_LENGTH} characters, not ${json?.length ?? typeof payload}.`,
+  );
 }
 
 export function requireName(kind: 'stream' | 'group', name: string): string {

@@ -5,11 +5,10 @@ import { HotshelfError } from '../core/errors.js';
 import type { Keyspace } from '../core/keys.js';
 import { OutageLog } from '../core/outage-log.js';
 import type { ScriptInput } from '../core/script.js';
-import { requireName } from './define-stream.js';
+import { encodePayload, requireName } from './define-stream.js';
 import { dropGroup, findAbandoned, publish, trim, type GROUP, type STREAM } from './stream.lua.js';
 import type { Stream } from './stream.types.js';
 
-const MAX_PAYLOAD_LENGTH = 4_000_000;
 const PUBLISH_BATCH_SIZE = 128;
 const UPKEEP_INTERVAL_MS = 1000;
 
@@ -58,12 +57,7 @@ export class OpenStream {
   }
 
   publish(payload: unknown): Promise<string> {
-    const json = JSON.stringify(payload) as string | undefined;
-    if (json !== undefined && json.length <= MAX_PAYLOAD_LENGTH) return this.#outgoing.add(0, json, pickId);
-    throw new HotshelfError(
-      'INVALID_OPTION',
-      `A payload for the stream ${this.definition.name} must be JSON of at most ${MAX_PAYLOAD_LENGTH} characters, not ${json?.length ?? typeof payload}.`,
-    );
+    return this.#outgoing.add(0, encodePayload(this.definition, payload), pickId);
   }
 
   async dropGroup(group: string): Promise<boolean> {
