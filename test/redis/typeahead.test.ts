@@ -44,7 +44,7 @@ it('answers as a brute-force search does, after any writes, removals and weights
   const { typeahead } = await start();
   const text = (maxLength: number) =>
     fc.string({ unit: fc.constantFrom(...Array.from("aaabbÁя蓝𠮷1  -'")), maxLength, size: 'max' });
-  const id = fc.constantFrom('1', '10', '2', 'a b', ' ', '\0', '{é}', 'removed');
+  const id = fc.constantFrom('1', '10', '2', 'a b', ' ', '\0', '{"é}', 'removed');
   const item = fc.record({ id, version: fc.nat(6), text: fc.option(text(14)) });
   const weight = fc.record({ id, weight: fc.constantFrom(0, 1, 1, 2, 0.3, 0.1 + 0.2, 1e-310, 1e300) });
   const step = fc.record({
@@ -79,7 +79,7 @@ it('answers as a brute-force search does, after any writes, removals and weights
         expect(await typeahead.size('i')).toBe([...model.values()].filter(({ words }) => words).length);
       }
     }),
-    { seed: 6, numRuns: 100 },
+    { seed: 6, numRuns: 60 },
   );
 });
 

@@ -12,7 +12,7 @@ const INDEX = { items: 'key', byWord: 'key', weights: 'key', byWeight: 'key', si
 export const REMOVED = 'removed';
 const TOMBSTONE_MS = 600_000;
 /** A write takes no further item once it has touched this many entries. */
-const ENTRIES_PER_CALL = 500;
+const ENTRIES_PER_CALL = 300;
 
 const MEASURE = `
   local PARTS = { 'items', 'byWord', 'weights', 'byWeight' }
@@ -119,7 +119,7 @@ export const writeWeights = script({ ...INDEX, ids: 'strings', newWeights: 'numb
   end)
 `);
 
-/** Replies with 1 if the answer is complete, and the ids. */
+/** Replies with JSON, because the client takes longer over a reply of many strings. */
 export const findMatches = script({
   items: 'key',
   byWord: 'key',
@@ -127,7 +127,7 @@ export const findMatches = script({
   prefixes: 'strings',
   limit: 'number',
   maxCandidates: 'number',
-}).returning<[0 | 1, string[]]>(`
+}).returning<string>(`
   local rarest, fewest, others = prefixes[1], math.huge, {}
   if #prefixes > 1 then
     for _, prefix in ipairs(prefixes) do
@@ -173,7 +173,8 @@ export const findMatches = script({
   -- The second walk starts only when the first has seen every weighted candidate, so it adds only unweighted ones.
   local isComplete = walk(byWeight, '[' .. rarest .. ' ', '(' .. rarest .. '!', 9)
     and walk(byWord, '[' .. rarest, '(' .. rarest .. '\\255', 1)
-  return { isComplete and 1 or 0, found }
+  local ids = #found > 0 and cjson.encode(found) or '[]'
+  return '{"ids":' .. ids .. ',"complete":' .. tostring(isComplete) .. '}'
 `);
 
 export const clearIndex = script({ ...INDEX, tombstones: 'key', olderTombstones: 'key' }).returning<null>(`

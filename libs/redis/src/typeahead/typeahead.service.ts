@@ -11,7 +11,7 @@ const MAX_TEXT_LENGTH = 4000;
 const MAX_LIMIT = 100;
 const MAX_CANDIDATES = 1000;
 const MAX_HEAVIEST = 10_000;
-const ITEMS_PER_CALL = 80;
+const ITEMS_PER_CALL = 50;
 
 type Part = 'items' | 'byWord' | 'weights' | 'byWeight' | 'sizes' | 'tombstones' | 'olderTombstones';
 
@@ -36,12 +36,13 @@ export class TypeaheadService {
     // Sorted, so that the order of typing does not decide between equally rare words.
     const prefixes = queryWords(query).sort();
     if (prefixes.length === 0) return { ids: [], complete: true };
-    const input = { ...this.#keys(index), prefixes, limit, maxCandidates: MAX_CANDIDATES };
+    const { items, byWord, byWeight } = this.#keys(index);
+    const input = { items, byWord, byWeight, prefixes, limit, maxCandidates: MAX_CANDIDATES };
     // A batch of searches that each examine all their candidates would hold Redis too long.
-    const [complete, ids] = await (prefixes.length === 1
+    const json = await (prefixes.length === 1
       ? this.#redis.run(findMatches, input)
       : this.#redis.runNow(findMatches, input));
-    return { ids, complete: complete === 1 };
+    return JSON.parse(json) as TypeaheadMatches;
   }
 
   /** Adds, renames and removes items. An older version than the index holds, or lately removed, is ignored. */
