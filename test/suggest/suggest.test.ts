@@ -61,12 +61,16 @@ it('follows renames and never suggests what is not listed, even while the index 
 
   await patch(shop, kettle.id, { status: 'draft' });
   await shop.admin('DELETE', `/v1/admin/products/${kite.id}`);
-  const byWord = await indexKey('by-word');
-  const lagging = [`lagging ${kettle.id}`, `lagging ${kite.id}`, `lagging ${band.id}`];
-  await redis.zadd(byWord, ...lagging.flatMap((entry) => [0, entry]));
-  const titles = await suggest('lagging');
-  await redis.zrem(byWord, lagging);
-  expect(titles).toEqual(['Band']);
+  const unlisted = await create(shop, { title: 'Kayak', status: 'unlisted' });
+  const entries = [kettle, kite, unlisted, band].flatMap(({ id }) => [0, `lagging ${id}`]);
+  // Counted in `sizes` too, or the index would be found damaged and Postgres would answer.
+  const [byWord, sizes] = [await indexKey('by-word'), await indexKey('sizes')];
+  await redis
+    .multi()
+    .zadd(byWord, ...entries)
+    .hincrby(sizes, 'byWord', 4)
+    .exec();
+  expect(await suggest('lagging')).toEqual(['Band']);
 });
 
 it('ranks by views from different people, through a reindex, until they fade', async () => {
