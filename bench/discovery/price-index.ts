@@ -56,14 +56,18 @@ function textbook(ask: (redis: Redis, key: string, band: Band) => Promise<unknow
   };
 }
 
-const overRest: Start =
-  async () =>
-  async ({ category = '', minPrice, maxPrice }) => {
-    const { items } = await callShop<{ items: { id: string }[] }>(
-      `/v1/products?sort=price&category=${category}&minPrice=${minPrice}&maxPrice=${maxPrice}`,
-    );
-    return items.map(({ id }) => id);
-  };
+async function pageOverRest({ category = '', minPrice, maxPrice }: Band): Promise<string[]> {
+  const { items } = await callShop<{ items: { id: string }[] }>(
+    `/v1/products?sort=price&category=${category}&minPrice=${minPrice}&maxPrice=${maxPrice}`,
+  );
+  return items.map(({ id }) => id);
+}
+
+/** With the cards already cached: the rounds are too short to get past loading them. */
+const overRest: Start = async () => {
+  for (const band of BANDS) await pageOverRest(band);
+  return pageOverRest;
+};
 
 function comparison(title: string, starts: Record<string, Start> & { Postgres: Start }): Comparison {
   const contender =
