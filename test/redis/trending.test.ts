@@ -149,3 +149,14 @@ it('bad arguments are refused by name', async () => {
   await expect(board.top({ limit: 0 })).rejects.toThrow(/limit/);
   await expect(board.top({ limit: 1, offset: -1 })).rejects.toThrow(/offset/);
 });
+
+it('the memory of who has counted is bounded, and forgets the oldest first', async () => {
+  const { board, client, keys } = await start();
+  await board.record('a', { sources: ['ann'] });
+  const [ballot] = await keys('*|votes|*');
+  await client.unlink(ballot!);
+  await client.zadd(ballot!, ...range(4096).flatMap((index) => [index, `earlier ${index}`]));
+  await board.record('a', { sources: ['ann'] });
+  expect([await client.zcard(ballot!), await client.zscore(ballot!, 'earlier 0')]).toEqual([4096, null]);
+  expect(await board.record('a', { sources: ['ann'] })).toBe(false);
+});

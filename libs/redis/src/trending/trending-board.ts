@@ -10,8 +10,6 @@ const DEFAULT_HALF_LIFE_MS = Math.round((toMs('10m') * Math.log(0.5)) / Math.log
 /** Redis frees an expired key in one step, which this keeps short. */
 const MAX_ITEMS = 20_000;
 const MAX_SOURCES = 10;
-/** There are 64 ballots, one for each character that a vote can start with. */
-const VOTES_PER_BALLOT = 4096;
 const RANKINGS_PER_CALL = 20;
 const ITEMS_PER_CALL = 200;
 
@@ -95,7 +93,6 @@ export class TrendingBoard {
       weight,
       halfLifeMs: this.#halfLifeMs,
       maxItems: this.#maxItems,
-      maxVotes: VOTES_PER_BALLOT,
       chance: Math.random(),
     });
   }

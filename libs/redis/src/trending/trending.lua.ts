@@ -4,6 +4,9 @@ import { script } from '../core/script.js';
 //   fadesAtMs = nowMs + halfLifeMs * log2(2 * score)
 // Time does not change that moment, and a higher score has a later one, so nothing is ever rewritten to decay.
 
+/** There are 64 ballots, one for each character that a vote can start with. */
+const VOTES_PER_BALLOT = 4096;
+
 /**
  * Adds `weight` to the item in each ranking and returns 1, unless one of `votes` was cast within a half-life.
  * `votes[i]` is remembered in `ballots[i]`. `chance` is a random number from 0 up to 1.
@@ -16,21 +19,22 @@ export const addWeight = script({
   weight: 'number',
   halfLifeMs: 'number',
   maxItems: 'number',
-  maxVotes: 'number',
   chance: 'number',
 }).returning<0 | 1>(`
   for i, ballot in ipairs(ballots) do
     local castAtMs = redis.call('ZSCORE', ballot, votes[i])
     if castAtMs and nowMs < castAtMs + halfLifeMs then return 0 end
   end
+  -- Redis is slow to turn a Lua number into an argument, so whole numbers go as text.
+  local now, halfLife = string.format('%d', nowMs), string.format('%d', halfLifeMs)
   for i, ballot in ipairs(ballots) do
-    redis.call('ZADD', ballot, nowMs, votes[i])
-    redis.call('ZREMRANGEBYRANK', ballot, 0, -maxVotes - 1)
-    redis.call('PEXPIRE', ballot, halfLifeMs)
+    redis.call('ZADD', ballot, now, votes[i])
+    redis.call('ZREMRANGEBYRANK', ballot, '0', '${-VOTES_PER_BALLOT - 1}')
+    redis.call('PEXPIRE', ballot, halfLife)
   end
 
   local function makeRoom(ranking)
-    local faded = redis.call('ZCOUNT', ranking, '-inf', string.format('(%d', nowMs))
+    local faded = redis.call('ZCOUNT', ranking, '-inf', '(' .. now)
     if faded > 0 then return redis.call('ZREMRANGEBYRANK', ranking, 0, math.min(faded, 100) - 1) end
     if redis.call('ZCARD', ranking) < maxItems then return end
     -- Not the lowest: that is the last newcomer, and none would stay long enough to be counted twice.
