@@ -115,7 +115,7 @@ describe('views', () => {
       'application/json',
       'application/x-www-form-urlencoded',
     ]) {
-      await view(mug, { 'content-type': type });
+      expect(await status('POST', `products/${mug.handle}/views`, { 'content-type': type })).toBe(204);
     }
   });
 
