@@ -9,6 +9,7 @@ import { callShop, currentShop, postgresPool, type Shop } from './shop.js';
 import { firstProducts, loadEach, postView, traffic, type View, visitorId } from './views.js';
 
 const KEPT = 20;
+const WARMED_VISITORS = 500;
 const IDLE_SECONDS = 30 * 86_400;
 
 interface Histories {
@@ -27,6 +28,9 @@ async function workload(histories: Histories): Promise<Subject> {
   for (const product of viewed) await histories.record({ ...probe, product });
   const expected = [...new Set(viewed.toReversed().map(({ id }) => id))].slice(0, KEPT);
   assert.deepEqual(await histories.list(probe.visitor), expected);
+
+  // Over REST this caches the cards: all of a small shop's, and few of a large one's.
+  await loadEach(WARMED_VISITORS, (number) => histories.list(visitorId(number)));
 
   const nextView = await traffic(visitorsOf(currentShop()));
   return {
