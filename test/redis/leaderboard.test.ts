@@ -163,6 +163,8 @@ it('starts each period empty, frees old ones, and stays whole meanwhile', async 
   ].entries()) {
     setClock(today);
     expect(await boards.top('game', { period: 'week' })).toEqual([]);
+    const friends = await boards.friends('game', '2027-01-04', [], { period: 'month' });
+    expect(friends).toMatchObject([{ points: 0 }]);
     expect(await boards.size('game')).toBe(index);
     await boards.add('game', today, 1);
     for (const period of ['week', 'month'] as const)

@@ -97,11 +97,6 @@ export const readRank = script({ ...SHELF, member: 'string' }).returning<
   return points and { redis.call('ZCOUNT', scores, '(' .. points, '+inf'), points }
 `);
 
-export const readPoints = script({ ...SHELF, members: 'strings' }).returning<(string | null)[] | null>(`
-  ${UNLESS_HELD}
-  return redis.call('ZMSCORE', scores, unpack(members))
-`);
-
 const BOARD = { contents: 'key', scoreKeys: 'keys', versionKeys: 'keys' } as const;
 
 export const clearBoard = script(BOARD).returning<null>(`

@@ -98,7 +98,7 @@ export class LeaderboardService {
     requireInteger('The number of friends', friends.length, 0, MAX_FRIENDS);
     const members = [...new Set(friends).add(viewer)].map((member) => requireId('member', member));
     const shelf = this.#keys(board).shelf(when);
-    const scores = shelf && (await this.redis.state.runNow(lua.readPoints, { ...shelf, members }));
+    const scores = shelf && (await this.#pointsOf(shelf, members));
     const standings = members.map((member, index) => ({
       member,
       rank: 0,
@@ -115,6 +115,18 @@ export class LeaderboardService {
   /** The members of all time. Undefined unless the board was cleared and has lost no key since. */
   async size(board: string): Promise<number | undefined> {
     return (await this.redis.state.run(lua.countMembers, this.#keys(board).lists())) ?? undefined;
+  }
+
+  /** Plain commands, since a script would copy every member and score into Lua and out again. */
+  async #pointsOf({ contents, scores, period }: Shelf, members: string[]): Promise<unknown[]> {
+    // The period is read first, so the scores are never of the one that the shelf held before.
+    const [held, points] = await this.redis.state.call((client) =>
+      Promise.all([
+        period === 0 ? '0' : client.hget(contents, `period ${scores}`),
+        client.zmscore(scores, members),
+      ]),
+    );
+    return held === String(period) ? points : [];
   }
 
   #keys(board: string): BoardKeys {
