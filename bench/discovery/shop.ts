@@ -23,7 +23,7 @@ export function postgresPool(): pg.Pool {
   return new pg.Pool({ connectionString: currentShop().postgresUrl, max: 8 }).on('error', () => {});
 }
 
-let connections: HttpPool | undefined;
+let connections: HttpPool;
 
 /** A request over kept-alive connections. Resolves to the parsed body, and throws unless it succeeded. */
 export async function callShop<Body>(
