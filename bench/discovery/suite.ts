@@ -11,7 +11,8 @@ import { startShop } from './start-shop.js';
 import { trending } from './trending.js';
 import { typeahead } from './typeahead.js';
 
-const SCENARIOS: Scenario[] = [recentlyViewed, trending, priceIndex, typeahead, leaderboard];
+// Those that send views come last, since views change the typeahead's weights.
+const SCENARIOS: Scenario[] = [typeahead, leaderboard, priceIndex, recentlyViewed, trending];
 
 export const comparisons: Comparison[] = SCENARIOS.flatMap((scenario) => scenario.comparisons);
 
