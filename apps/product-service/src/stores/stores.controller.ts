@@ -1,0 +1,50 @@
+import { AdminOnly, jsonBody, Refuses, Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import { Body, Controller, Delete, Get, HttpCode, Param, Put, Query, Req, Res } from '@nestjs/common';
+import { ApiNoContentResponse } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import {
+  nearbyListSchema,
+  type NearbyQuery,
+  nearbyQuerySchema,
+  type Store,
+  storeIdSchema,
+  type StoreInput,
+  storeInputSchema,
+  storeSchema,
+} from './stores.schemas.js';
+import { StoresService } from './stores.service.js';
+
+@Controller()
+export class StoresController {
+  constructor(private readonly stores: StoresService) {}
+
+  @Storefront()
+  @Get('stores/nearby')
+  @Returns(nearbyListSchema)
+  async nearby(
+    @Query({ schema: nearbyQuerySchema }) query: NearbyQuery,
+    @Req() request: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    sendPublic(request, reply, jsonBody({ items: await this.stores.nearby(query) }));
+  }
+
+  @AdminOnly()
+  @Put('admin/stores/:id')
+  @Returns(storeSchema)
+  put(
+    @Param('id', { schema: storeIdSchema }) id: string,
+    @Body({ schema: storeInputSchema }) input: StoreInput,
+  ): Promise<Store> {
+    return this.stores.put({ id, ...input });
+  }
+
+  @AdminOnly()
+  @Delete('admin/stores/:id')
+  @HttpCode(204)
+  @ApiNoContentResponse({ description: 'The store is deleted' })
+  @Refuses(404, 'No store has this id')
+  delete(@Param('id', { schema: storeIdSchema }) id: string): Promise<void> {
+    return this.stores.delete(id);
+  }
+}
