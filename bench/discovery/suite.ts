@@ -2,17 +2,29 @@
 import { Redis } from 'ioredis';
 import type { Comparison } from '../harness/comparison.js';
 import { printTable } from '../../tools/table.js';
+import { audience } from './audience.js';
 import { leaderboard } from './leaderboard.js';
 import { priceIndex } from './price-index.js';
 import { recentlyViewed } from './recently-viewed.js';
 import type { Scenario } from './scenario.js';
 import { currentShop } from './shop.js';
 import { startShop } from './start-shop.js';
+import { stores } from './stores.js';
 import { trending } from './trending.js';
 import { typeahead } from './typeahead.js';
+import { visitorSession } from './visitor-session.js';
 
 // Those that send views come last, since views change the typeahead's weights.
-const SCENARIOS: Scenario[] = [typeahead, leaderboard, priceIndex, recentlyViewed, trending];
+const SCENARIOS: Scenario[] = [
+  typeahead,
+  leaderboard,
+  priceIndex,
+  stores,
+  visitorSession,
+  recentlyViewed,
+  trending,
+  audience,
+];
 
 export const comparisons: Comparison[] = SCENARIOS.flatMap((scenario) => scenario.comparisons);
 

@@ -1,15 +1,21 @@
 import type { Type } from '@nestjs/common';
+import { AudienceModule } from './audience/audience.module.js';
 import { ImportsModule } from './imports/imports.module.js';
 import { LoyaltyModule } from './loyalty/loyalty.module.js';
 import { RecentlyViewedModule } from './recently-viewed/recently-viewed.module.js';
+import { StoresModule } from './stores/stores.module.js';
 import { SuggestModule } from './suggest/suggest.module.js';
 import { TrendingModule } from './trending/trending.module.js';
+import { VisitorSessionModule } from './visitor-session/visitor-session.module.js';
 
 /** The optional features. To drop one, delete its folder and its lines here. */
 export const features: Type[] = [
+  AudienceModule,
   ImportsModule,
   LoyaltyModule,
   RecentlyViewedModule,
+  StoresModule,
   SuggestModule,
   TrendingModule,
+  VisitorSessionModule,
 ];
