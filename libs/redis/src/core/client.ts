@@ -10,6 +10,7 @@ export type RedisClient = Redis | Cluster;
  */
 export type RedisAddress = string | RedisOptions | (ClusterOptions & { cluster: ClusterNode[] });
 
+const SLOTS_REFRESH_MS = 1000;
 const RECONNECT_DELAY_MS = 100;
 const reconnectDelay = (): number => RECONNECT_DELAY_MS;
 
@@ -39,6 +40,8 @@ export function createClient(address: RedisAddress): RedisClient {
   }
   const { cluster, redisOptions, ...clusterOptions } = address;
   return new Cluster(cluster, {
+    // Otherwise only a process that is redirected learns of a failover.
+    slotsRefreshInterval: SLOTS_REFRESH_MS,
     ...clusterOptions,
     enableOfflineQueue: false,
     retryDelayOnFailover: 0,
@@ -51,13 +54,15 @@ export function mastersOf(client: RedisClient): Redis[] {
   return client instanceof Cluster ? client.nodes('master') : [client];
 }
 
+export function addressOf({ options }: Redis): string {
+  return `${options.host}:${options.port}`;
+}
+
 /** A new connection to the master that holds `key`. It does not reconnect: its owner opens another. */
 export function dedicatedClient(client: RedisClient, key: string): Redis {
   const master =
     client instanceof Cluster
-      ? mastersOf(client).find(
-          ({ options }) => `${options.host}:${options.port}` === client.slots[calculateSlot(key)]?.[0],
-        )
+      ? mastersOf(client).find((node) => addressOf(node) === client.slots[calculateSlot(key)]?.[0])
       : client;
   if (!master) throw new HotshelfError('REDIS_UNAVAILABLE', `No master of the Cluster serves ${key}.`);
   return master

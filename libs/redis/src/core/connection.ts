@@ -3,7 +3,14 @@ import calculateSlot from 'cluster-key-slot';
 import { EventEmitter, once } from 'node:events';
 import type { Redis } from 'ioredis';
 import { Batcher } from './batcher.js';
-import { createClient, dedicatedClient, mastersOf, type RedisAddress, type RedisClient } from './client.js';
+import {
+  addressOf,
+  createClient,
+  dedicatedClient,
+  mastersOf,
+  type RedisAddress,
+  type RedisClient,
+} from './client.js';
 import { Deadlines } from './deadlines.js';
 import { HotshelfError } from './errors.js';
 import type { Script, ScriptInput, Signature } from './script.js';
@@ -32,7 +39,8 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   readonly #scripts = new Map<object, Batcher<unknown, unknown[]>>();
   readonly #reads = new Batcher<readonly string[], Values[]>((keys) => this.#mget(keys));
   #state: 'connecting' | 'up' | 'down' | 'closed' = 'connecting';
-  #incarnation: string | undefined;
+  #incarnation: Promise<string> | undefined;
+  #masterAddresses: string | undefined;
   #outage = new HotshelfError('REDIS_UNAVAILABLE', 'Redis is not connected yet.');
 
   constructor(role: string, address: RedisAddress, timeoutMs: number) {
@@ -108,14 +116,18 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   }
 
   /** Changes with a restart or a failover, after which Redis may have gone back in time. */
-  async incarnation(): Promise<string> {
-    if (this.#incarnation === undefined) {
-      const reports = await this.callMasters((master) => master.info('server'));
-      this.#incarnation = reports
-        .map((report) => /^run_id:(\w+)/m.exec(report)?.[1] ?? '')
-        .sort()
-        .join();
-    }
+  incarnation(): Promise<string> {
+    this.#incarnation ??= this.callMasters((master) => master.info('server')).then(
+      (reports) =>
+        reports
+          .map((report) => /^run_id:(\w+)/m.exec(report)?.[1] ?? '')
+          .sort()
+          .join(),
+      (error: unknown) => {
+        this.#incarnation = undefined;
+        throw error;
+      },
+    );
     return this.#incarnation;
   }
 
@@ -189,11 +201,20 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   /** An idle process must learn of an outage too, or it would go on trusting what it holds in memory. */
   #beat(): void {
     if (this.#client.status !== 'ready') return;
-    const pings = Promise.all(mastersOf(this.#client).map((master) => master.ping()));
+    const masters = mastersOf(this.#client);
+    this.#noticeFailover(masters);
+    const pings = Promise.all(masters.map((master) => master.ping()));
     this.#deadlines.watch(pings, this.#explain).then(
       () => this.#shut(),
       (error: Error) => this.#open(error),
     );
+  }
+
+  /** A Cluster can fail over with every connection intact. A moment's outage makes everyone check what they trust. */
+  #noticeFailover(masters: Redis[]): void {
+    const addresses = masters.map(addressOf).sort().join();
+    if (this.isUp && addresses !== this.#masterAddresses) this.#open(new Error('its masters changed'));
+    this.#masterAddresses = addresses;
   }
 
   #limitHandshake(): void {
