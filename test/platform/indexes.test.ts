@@ -1,6 +1,6 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Redis } from 'ioredis';
-import { afterAll, beforeAll, beforeEach, expect, it, vi } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { Database, Indexes, type MirroredIndex, Outbox } from '@hotshelf/platform';
 import { defineStream, RedisService, script } from '@hotshelf/redis';
 import { barrier } from '../redis/support.js';
@@ -15,6 +15,8 @@ const keepNewest = script({ copy: 'key', id: 'string', version: 'number' }).retu
 
 let afterScanning: (() => Promise<void>) | undefined;
 let builds = 0;
+let isFailing = false;
+let beforeCounting: (() => Promise<void>) | undefined;
 
 /** Mirrors a table of versions into a hash. */
 @Injectable()
@@ -31,14 +33,18 @@ class Scores {
     this.index = indexes.define<{ id: number; version: number }, { id: number }>({
       name: 'scores',
       follows: scoresChanged,
-      changed: ({ id }) => database.query('SELECT * FROM scores WHERE id = $1', [id]),
+      changed: ({ id }) =>
+        database.query(`SELECT * FROM ${isFailing ? 'nowhere' : 'scores'} WHERE id = $1`, [id]),
       async *scan() {
         const rows = await database.query<any>('SELECT * FROM scores');
         builds++;
         await afterScanning?.();
         yield rows;
       },
-      count: async () => (await database.query('SELECT FROM scores')).length,
+      count: async () => {
+        await beforeCounting?.();
+        return (await database.query('SELECT FROM scores')).length;
+      },
       write: async (copy, rows) => {
         await Promise.all(
           rows.map(({ id, version }) => state.run(keepNewest, { copy, id: String(id), version })),
@@ -84,6 +90,9 @@ let scores: Scores;
 
 const expectInStep = async () =>
   expect.poll(scores.inRedis, { interval: 20 }).toEqual(await scores.inPostgres());
+
+const settled = () =>
+  expect.poll(() => first.app.get(Outbox).hasUnsettled(scoresChanged), { interval: 20 }).toBe(false);
 
 function pauseNextBuild() {
   const pause = barrier();
@@ -151,6 +160,47 @@ it('an index is not trusted after a restart, since it may be from the past', asy
   expect(await scores.inRedis()).toBeUndefined();
   pause.open();
   await expectInStep();
+});
+
+it('a replica that has yet to learn of a failover still writes to the copy being built', async () => {
+  const pause = pauseNextBuild();
+  await first.admin('POST', '/v1/admin/reindex');
+  await pause.reached;
+  const key = first.app.get(RedisService).keyspace('index').grouped('index:scores');
+  await client.set(key, JSON.stringify({ ...JSON.parse((await client.get(key))!), incarnation: 'newer' }));
+  await scores.bump(1);
+  await settled();
+  pause.open();
+  await expectInStep();
+});
+
+it('an event is never given up on, however often it has failed', async () => {
+  const keys = first.app.get(RedisService).keyspace('stream');
+  const [stream, retries] = [keys.grouped('scores'), keys.grouped('scores', 'retries', 'scores')];
+  const waiting = async () => (await client.xpending(stream, 'scores', '-', '+', 1, '(waiting)'))[0] as any[];
+  await settled();
+  isFailing = true;
+  await scores.bump(1);
+  await expect.poll(waiting, { interval: 10 }).toBeDefined();
+  // In one step, so that no attempt is under way.
+  const age = `local id = redis.call('ZRANGE', KEYS[2], 0, 0)[1]
+    return id and redis.call('XCLAIM', KEYS[1], 'scores', '(waiting)', 0, id, 'RETRYCOUNT', 1000000, 'JUSTID')[1]`;
+  await expect.poll(() => client.eval(age, 2, stream, retries), { interval: 10 }).toBeTruthy();
+  await expect.poll(async () => (await waiting())?.[3], { interval: 20 }).toBe(1_000_001);
+
+  isFailing = false;
+  await client.zadd(retries, 0, (await waiting())[0]);
+  await expectInStep();
+});
+
+it('a count that keeps timing out does not hold up a reindex', async () => {
+  const timeOut = vi.fn<() => Promise<void>>(() => Promise.reject(new Error('statement timeout')));
+  beforeCounting = timeOut;
+  onTestFinished(() => (beforeCounting = undefined));
+  await expect.poll(() => timeOut.mock.calls.length).toBeGreaterThanOrEqual(2);
+  const before = await scores.liveCopy();
+  await first.admin('POST', '/v1/admin/reindex');
+  await expect.poll(scores.liveCopy).not.toBe(before);
 });
 
 it('only an admin may reindex', async () => {

@@ -58,9 +58,11 @@ export class IndexKeeper {
     const isQuiet = async (): Promise<boolean> => !(await this.outbox.hasUnsettled(this.definition.follows));
     if (startedAt < this.nextCountAt || !(await isQuiet())) return false;
     const size = await this.definition.size(copy);
-    const count = await this.definition.count();
-    this.nextCountAt =
-      startedAt + Math.max(MIN_COUNT_INTERVAL_MS, (performance.now() - startedAt) / COUNT_SHARE);
+    // Also after a failure: a count that runs into the statement timeout must not be repeated at once.
+    const count = await this.definition.count().finally(() => {
+      this.nextCountAt =
+        startedAt + Math.max(MIN_COUNT_INTERVAL_MS, (performance.now() - startedAt) / COUNT_SHARE);
+    });
     return size !== count && (await isQuiet()) && size === (await this.definition.size(copy));
   }
 

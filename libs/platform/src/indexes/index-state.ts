@@ -17,10 +17,15 @@ export class IndexStateStore {
   }
 
   async load(): Promise<IndexState> {
-    const [text] = await this.redis.get([this.key]);
+    const state = await this.stored();
     const incarnation = await this.redis.incarnation();
-    const state = text ? (JSON.parse(text) as IndexState) : undefined;
     return state?.incarnation === incarnation ? state : { incarnation };
+  }
+
+  /** Whichever server process it was written for, so not to be trusted for reads. */
+  async stored(): Promise<IndexState | undefined> {
+    const [text] = await this.redis.get([this.key]);
+    return text ? (JSON.parse(text) as IndexState) : undefined;
   }
 
   async save(state: IndexState, { key: lock, fencingToken }: HeldLock): Promise<void> {

@@ -7,8 +7,8 @@ import { IndexStateStore } from './index-state.js';
 import type { IndexDefinition } from './index.types.js';
 import { MirroredIndex } from './mirrored-index.js';
 
-/** An event fails only while Postgres or Redis does, and must outlast any outage. */
-const RETRIES = { maxAttempts: 1000, backoff: '100ms', claimAfter: '5s' } as const;
+/** Never a dead letter: that would count as handled, and leave an index that is wrong yet trusted. */
+const RETRIES = { maxAttempts: Number.MAX_SAFE_INTEGER, backoff: '100ms', claimAfter: '5s' } as const;
 /** Leaves Postgres's pool to requests during an import. */
 const CONCURRENCY = 2;
 

@@ -27,7 +27,8 @@ export class MirroredIndex {
 
   /** Where a write must go: the copy that serves, and the one being built. */
   async copies(): Promise<string[]> {
-    const { live, building } = await this.state.load();
-    return [live?.copy, building].filter((copy) => copy !== undefined);
+    // Another replica may have learnt of a failover first, and be building a copy that this one would not trust.
+    const state = await this.state.stored();
+    return [state?.live?.copy, state?.building].filter((copy) => copy !== undefined);
   }
 }
