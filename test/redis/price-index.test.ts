@@ -140,8 +140,8 @@ it('bad arguments are refused by name, and nothing of that write is applied', as
   const { prices, ids } = await start();
   const write = (bad: object) => prices.write('shop', [item('good', 1), { ...item('a', 1), ...bad }]);
   for (const price of [-1, 1.5, NaN, MAX + 1]) await expect(write({ price })).rejects.toThrow(/^price must/);
-  for (const id of ['', 'a\0b', '\ud800', 'x'.repeat(201)])
-    await expect(write({ id })).rejects.toThrow(/^An id must/);
+  for (const id of ['', 'a\0b', '\ud800', 'x'.repeat(256)])
+    await expect(write({ id })).rejects.toThrow(/^id must/);
   await expect(write({ version: -1 })).rejects.toThrow(/^version must/);
   const categories = Array.from({ length: 1501 }, (_, n) => `c${n}`);
   await expect(write({ categories })).rejects.toThrow(/at most 1500 categories/);

@@ -1,11 +1,10 @@
-import { HotshelfError, requireInteger } from '../core/errors.js';
+import { HotshelfError, requireId, requireInteger } from '../core/errors.js';
 import { keyPart } from '../core/keys.js';
 import type { PriceBand, PriceChange, PricedItem } from './price-index.types.js';
 
 // An entry is `category|`, the price in hexadecimal of one width, and the id. Byte order is then the order of
 // (category, price, id), so a band or a cursor is one range, and no price ever passes through a float.
 export const PRICE_WIDTH = 14;
-const MAX_ID_LENGTH = 200;
 const MAX_CATEGORIES = 1500;
 
 /** Bounds as `ZRANGE ... BYLEX` takes them. */
@@ -42,7 +41,7 @@ export function bandRange({
 /** What is left of a band past a cursor. A cursor from before the band's start does not widen it. */
 export function rangeAfter(band: PriceBand, { id, price }: PricedItem, descending: boolean): EntryRange {
   const range = bandRange(band);
-  const bound = `(${prefixOf(band.category)}${digits(requireInteger('after.price', price, 0))}${requireId(id)}`;
+  const bound = `(${prefixOf(band.category)}${digits(requireInteger('after.price', price, 0))}${requireItemId(id)}`;
   if (descending) return price > (band.maxPrice ?? Infinity) ? range : { ...range, high: bound };
   return price < (band.minPrice ?? 0) ? range : { ...range, low: bound };
 }
@@ -53,14 +52,10 @@ export function itemOf(entry: string): PricedItem {
   return { id: entry.slice(idAt), price: Number.parseInt(entry.slice(priceAt, idAt), 16) };
 }
 
-/** NUL separates entries in a reply. UTF-8 would turn every lone surrogate into the same character, and so two ids into one. */
-export function requireId(id: string): string {
-  if (id.length > 0 && id.length <= MAX_ID_LENGTH && !id.includes('\0') && !/\p{Surrogate}/u.test(id))
-    return id;
-  throw new HotshelfError(
-    'INVALID_OPTION',
-    `An id must be well-formed text of 1 to ${MAX_ID_LENGTH} characters without NUL, not ${JSON.stringify(id.slice(0, MAX_ID_LENGTH + 1))}.`,
-  );
+/** NUL separates the entries of a reply. */
+export function requireItemId(id: string): string {
+  if (!requireId('id', id).includes('\0')) return id;
+  throw new HotshelfError('INVALID_OPTION', `id must not contain NUL, as ${JSON.stringify(id)} does.`);
 }
 
 function prefixOf(category: string | undefined): string {

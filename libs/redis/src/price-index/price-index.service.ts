@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { HotshelfError, requireInteger } from '../core/errors.js';
+import { requireInteger } from '../core/errors.js';
 import type { Keyspace } from '../core/keys.js';
 import { RedisService } from '../core/redis.service.js';
-import { bandRange, itemOf, placementOf, rangeAfter, requireId } from './entries.js';
+import { bandRange, itemOf, placementOf, rangeAfter, requireItemId } from './entries.js';
 import { agreedSize, clearIndex, countEntries, readEntries, writeItems } from './price-index.lua.js';
 import type { PriceBand, PriceChange, PricePage, PricePageQuery } from './price-index.types.js';
 
@@ -26,7 +26,7 @@ export class PriceIndexService {
    * minutes, so that a late, older change cannot bring the item back.
    */
   async write(index: string, changes: readonly PriceChange[]): Promise<void> {
-    const ids = changes.map(({ id }) => requireId(id));
+    const ids = changes.map(({ id }) => requireItemId(id));
     const versions = changes.map(({ version }) => String(requireInteger('version', version, 0)));
     const placements = changes.map(placementOf);
     for (let start = 0; start < changes.length;) {
@@ -43,9 +43,7 @@ export class PriceIndexService {
   /** One page of a band, by price and then by id. A deep page costs the same as the first. */
   async page(index: string, query: PricePageQuery): Promise<PricePage> {
     const { limit, after, descending = false } = query;
-    if (requireInteger('limit', limit, 1) > MAX_PAGE_ITEMS) {
-      throw new HotshelfError('INVALID_OPTION', `limit must be at most ${MAX_PAGE_ITEMS}, not ${limit}.`);
-    }
+    requireInteger('limit', limit, 1, MAX_PAGE_ITEMS);
     const { low, high } = after ? rangeAfter(query, after, descending) : bandRange(query);
     const joined = await this.redis.state.run(readEntries, {
       entries: this.#keyspace.grouped(index, 'entries'),

@@ -1,5 +1,5 @@
 export interface PricedItem {
-  /** Text of 1 to 200 characters, without NUL. Equal prices are ordered by its UTF-8 bytes. */
+  /** Text of 1 to 255 characters, without NUL. Equal prices are ordered by its UTF-8 bytes. */
   id: string;
   /** A whole number from 0 to `Number.MAX_SAFE_INTEGER`, such as cents. */
   price: number;
