@@ -223,6 +223,12 @@ it('refuses bad input by naming the field, and callers without a token', async (
   expect((await as(ANN, 'POST', 'admin/points')).status).toBe(401);
 });
 
+it('takes the blank fields of a form as not given', async () => {
+  const { status, body } = await as(ANN, 'GET', 'me/leaderboard?period=&limit=');
+  expect(status).toBe(200);
+  expect(body.me).toEqual(await me(ANN, 'all'));
+});
+
 it('refuses an award that would make a total inexact, and keeps none of it', async () => {
   await award('ida', 123);
   await settled();

@@ -1,6 +1,6 @@
 import { PERIODS } from '@hotshelf/redis';
 import { z } from 'zod';
-import { listQuerySchema } from '../catalog/listing/listing.schemas.js';
+import { limitSchema, withDefault } from '../catalog/listing/listing.schemas.js';
 
 const MAX_AWARD = 1_000_000_000;
 
@@ -20,8 +20,8 @@ export const awardSchema = z.strictObject({
 export const awardedSchema = awardSchema.extend({ total: z.int().describe('The points of all time') });
 
 export const boardQuerySchema = z.object({
-  period: z.enum(PERIODS).default('all'),
-  limit: listQuerySchema.shape.limit,
+  period: withDefault(z.enum(PERIODS), 'all'),
+  limit: limitSchema(),
 });
 
 const entrySchema = z.object({

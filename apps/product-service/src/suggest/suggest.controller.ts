@@ -1,7 +1,8 @@
 import { Returns, sendPublic, Storefront } from '@hotshelf/platform';
 import { Controller, Get, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { suggestionsSchema, type SuggestQuery, suggestQuerySchema } from './suggest.schemas.js';
+import { cardListSchema } from '../catalog/listing/listing.schemas.js';
+import { type SuggestQuery, suggestQuerySchema } from './suggest.schemas.js';
 import { SuggestService } from './suggest.service.js';
 
 @Storefront()
@@ -10,7 +11,7 @@ export class SuggestController {
   constructor(private readonly suggestions: SuggestService) {}
 
   @Get()
-  @Returns(suggestionsSchema)
+  @Returns(cardListSchema)
   async suggest(
     @Query({ schema: suggestQuerySchema }) query: SuggestQuery,
     @Req() request: FastifyRequest,

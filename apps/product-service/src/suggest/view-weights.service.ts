@@ -1,6 +1,6 @@
 import { type TrendingBoard, TrendingService, TypeaheadService } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
-import { ProductViews } from '../catalog/views/product-views.service.js';
+import { ProductViews, sourcesOf } from '../catalog/views/product-views.service.js';
 
 /** Only the most viewed products get a weight, which bounds both a round's work and the index's memory. */
 const MAX_WEIGHTED = 5000;
@@ -17,8 +17,8 @@ export class ViewWeights {
     views: ProductViews,
   ) {
     this.board = trending.board({ name: 'suggestions', maxItems: 2 * MAX_WEIGHTED });
-    views.onView(async ({ productId, listed, viewer, address }) => {
-      if (listed) await this.board.record(productId, { sources: viewer ? [address, viewer] : [address] });
+    views.onView(async (view) => {
+      if (view.listed) await this.board.record(view.productId, { sources: sourcesOf(view) });
     });
   }
 

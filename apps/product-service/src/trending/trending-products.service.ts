@@ -1,7 +1,7 @@
 import { isRedisUnavailable, type TrendingBoard, TrendingService } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
 import { type Card, ProductsService } from '../catalog/products/products.service.js';
-import { type ProductView, ProductViews } from '../catalog/views/product-views.service.js';
+import { type ProductView, ProductViews, sourcesOf } from '../catalog/views/product-views.service.js';
 import type { TrendingQuery } from './trending.schemas.js';
 
 /** How far down a ranking one request looks for products that it may show, and in what steps. */
@@ -48,10 +48,8 @@ export class TrendingProducts {
     }
   }
 
-  private async count({ productId, categories, listed, viewer, address }: ProductView): Promise<void> {
-    if (!listed) return;
-    // The address stops invented visitor ids; the viewer stops a phone that keeps changing its address.
-    const sources = [`address:${address}`, ...(viewer ? [viewer] : [])];
-    await this.board.record(productId, { groups: categories, sources });
+  private async count(view: ProductView): Promise<void> {
+    if (!view.listed) return;
+    await this.board.record(view.productId, { groups: view.categories, sources: sourcesOf(view) });
   }
 }

@@ -50,10 +50,20 @@ export const filterSchema = z.object({
   q: optional(textSchema(MAX_QUERY_LENGTH)),
 });
 
+/** A parameter that takes `fallback` when it is left out or blank. */
+export function withDefault<T extends string | number>(
+  schema: z.ZodType<T>,
+  fallback: z.util.NoUndefined<T>,
+): z.ZodDefault<z.ZodType<T>> {
+  return z.preprocess((value) => (isBlank(value) ? fallback : value), schema).default(fallback);
+}
+
+export function limitSchema(fallback = DEFAULT_LIMIT): z.ZodDefault<z.ZodType<number>> {
+  return withDefault(wholeNumber(1, 100), fallback);
+}
+
 export const pagingSchema = z.object({
-  limit: z
-    .preprocess((value) => (isBlank(value) ? DEFAULT_LIMIT : value), wholeNumber(1, 100))
-    .default(DEFAULT_LIMIT),
+  limit: limitSchema(),
   cursor: optional(z.string().max(2000)),
 });
 

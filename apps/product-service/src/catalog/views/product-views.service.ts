@@ -14,6 +14,11 @@ export interface ProductView {
   address: string;
 }
 
+/** Who a view counts for. The address stops invented visitor ids; the viewer, a phone that keeps changing address. */
+export function sourcesOf({ address, viewer }: ProductView): string[] {
+  return viewer ? [address, viewer] : [address];
+}
+
 type Listener = (view: ProductView) => Promise<unknown>;
 
 /** Tells features of each view, so that the catalog need not know them. */
