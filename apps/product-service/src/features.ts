@@ -1,5 +1,6 @@
 import type { Type } from '@nestjs/common';
 import { AudienceModule } from './audience/audience.module.js';
+import { GroupBuyModule } from './group-buy/group-buy.module.js';
 import { ImportsModule } from './imports/imports.module.js';
 import { LoyaltyModule } from './loyalty/loyalty.module.js';
 import { RecentlyViewedModule } from './recently-viewed/recently-viewed.module.js';
@@ -11,6 +12,7 @@ import { VisitorSessionModule } from './visitor-session/visitor-session.module.j
 /** The optional features. To drop one, delete its folder and its lines here. */
 export const features: Type[] = [
   AudienceModule,
+  GroupBuyModule,
   ImportsModule,
   LoyaltyModule,
   RecentlyViewedModule,

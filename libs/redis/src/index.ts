@@ -47,6 +47,19 @@ export { HOLDS_LOCK_LUA } from './lock/lock.lua.js';
 export { LockService } from './lock/lock.service.js';
 export type { HeldLock, Lock, LockOptions, WithLockOptions } from './lock/lock.types.js';
 
+export { MatchPoolService } from './match-pool/match-pool.service.js';
+export type {
+  Match,
+  MatchPoolOptions,
+  Member,
+  StoreMatches,
+  Ticket,
+  TicketAddress,
+  TicketRequest,
+  WindowOptions,
+} from './match-pool/match-pool.types.js';
+export type { MatchPools } from './match-pool/match-pools.js';
+
 export { PriceIndexService } from './price-index/price-index.service.js';
 export type {
   PriceBand,

@@ -11,6 +11,7 @@ import { LeaderboardService } from './leaderboard/leaderboard.service.js';
 import { ListQueueService } from './list-queue/list-queue.service.js';
 import { LockService } from './lock/lock.service.js';
 import { Workers, type WorkersOptions } from './core/workers.js';
+import { MatchPoolService } from './match-pool/match-pool.service.js';
 import { PriceIndexService } from './price-index/price-index.service.js';
 import { installGuards } from './rate-limit/install-guards.js';
 import { Limiter } from './rate-limit/limiter.js';
@@ -37,6 +38,7 @@ const SERVICES = [
   LeaderboardService,
   ListQueueService,
   LockService,
+  MatchPoolService,
   PriceIndexService,
   RateLimitService,
   RecentlyViewedService,

@@ -4,6 +4,7 @@ export type ErrorCode =
   | 'REDIS_REFUSED'
   | 'LOCK_BUSY'
   | 'LOCK_LOST'
+  | 'POOL_FULL'
   | 'CACHE_UNSAFE_KEY'
   | 'CACHE_UNSUPPORTED_VALUE'
   | 'CACHE_NO_SCOPE'

@@ -1,0 +1,73 @@
+import { script } from '../core/script.js';
+
+export const POOL = {
+  byWait: 'key',
+  byRating: 'key',
+  entries: 'key',
+  owners: 'key',
+  ended: 'key',
+  ttlMs: 'number',
+  keepEndedMs: 'number',
+} as const;
+
+/** Every ticket leaves its pool through `finish`, which returns it as JSON. */
+export const FINISH_LUA = `
+  local expiredUpToUs = nowUs - ttlMs * 1000
+
+  local function finish(id, outcome)
+    local entry = redis.call('HGET', entries, id)
+    local owner, member = string.match(entry, '^(%S+) (.*)$')
+    redis.call('ZREM', byWait, id)
+    redis.call('ZREM', byRating, id)
+    redis.call('HDEL', entries, id)
+    redis.call('HDEL', owners, owner)
+    redis.call('SET', ended .. '|' .. id, outcome .. ' ' .. entry, 'PX', keepEndedMs)
+    return member
+  end
+
+  local function isOverdue(id)
+    return tonumber(redis.call('ZSCORE', byWait, id)) <= expiredUpToUs
+  end
+`;
+
+/** Returns 1 if it joined, 0 if the pool is full, or the entry of the ticket that the owner already has. */
+export const join = script({
+  ...POOL,
+  maxTickets: 'number',
+  id: 'string',
+  owner: 'string',
+  rating: 'string',
+  member: 'string',
+}).returning<0 | 1 | string>(`
+  ${FINISH_LUA}
+  local earlier = redis.call('HGET', owners, owner)
+  if earlier then
+    if not isOverdue(earlier) then return redis.call('HGET', entries, earlier) end
+    finish(earlier, 'expired')
+  end
+  if redis.call('ZCARD', byWait) >= maxTickets then return 0 end
+
+  local newestUs = tonumber(redis.call('ZRANGE', byWait, '-1', '-1', 'WITHSCORES')[2]) or 0
+  redis.call('ZADD', byWait, math.max(nowUs, newestUs + 1), id)
+  redis.call('ZADD', byRating, rating, id)
+  redis.call('HSET', entries, id, owner .. ' ' .. member)
+  redis.call('HSET', owners, owner, id)
+  return 1
+`);
+
+/** Returns what became of an owner's ticket, after cancelling it if that is asked and it still waits. */
+export const lookUp = script({ ...POOL, id: 'string', owner: 'string', cancel: 'number' }).returning<
+  [outcome: string, member: string] | null
+>(`
+  ${FINISH_LUA}
+  local entry = redis.call('HGET', entries, id)
+  local record = entry and 'waiting ' .. entry or redis.call('GET', ended .. '|' .. id)
+  local outcome, itsOwner, member = string.match(record or '', '^(%S+) (%S+) (.*)$')
+  if itsOwner ~= owner then return false end
+
+  if outcome == 'waiting' then
+    if isOverdue(id) then outcome = 'expired' elseif cancel == 1 then outcome = 'cancelled' end
+    if outcome ~= 'waiting' then finish(id, outcome) end
+  end
+  return { outcome, member }
+`);
