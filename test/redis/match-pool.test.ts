@@ -24,6 +24,7 @@ async function start(options: Partial<MatchPoolOptions> = {}, shared = deploymen
 let owners = 0;
 const joinAll = (pools: MatchPools, ratings: number[], pool = 'eu') =>
   Promise.all(ratings.map((rating) => pools.join({ pool, owner: `owner ${owners++}`, rating })));
+const farApart = (length: number) => Array.from({ length }, (_, index) => (index + 1) * 10_000);
 const at = ({ id, owner }: Ticket<undefined>, pool = 'eu') => ({ pool, owner, id });
 const ratingsOf = (matches: Match<undefined>[]) =>
   matches.map(({ members }) => members.map(({ rating }) => rating)).sort((a, b) => a[0]! - b[0]!);
@@ -77,7 +78,7 @@ it('widens the window from 50 by 25 every 5 s, up to 400', async () => {
 
 it('matches in one tick behind thousands of tickets that cannot be matched', async () => {
   const { pools } = await start();
-  await joinAll(pools, [...Array.from({ length: 3000 }, (_, index) => (index + 1) * 1000), 7, 7]);
+  await joinAll(pools, [...farApart(3000), 7, 7]);
   const stored: Match<undefined>[] = [];
   await pools.tick((matches) => stored.push(...matches));
   expect(ratingsOf(stored)).toEqual([[7, 7]]);
@@ -177,16 +178,16 @@ it('ends each of 10,000 tickets in one way, with three workers, one frozen, and 
   const poolOf = new Map<string, string>();
   const address = (ticket: Ticket<undefined>) => at(ticket, poolOf.get(ticket.id));
   const tickets: Ticket<undefined>[] = [];
-  async function add(count: number, pool: string, rating = (_: number) => Math.floor(random() * 3000)) {
-    const ratings = Array.from({ length: count }, (_, index) => rating(index));
+  const anyRatings = (length: number) => Array.from({ length }, () => Math.floor(random() * 3000));
+  async function add(ratings: number[], pool: string) {
     const added = await joinAll(pools, ratings, pool);
     for (const { id } of added) poolOf.set(id, pool);
     tickets.push(...added);
     return added;
   }
 
-  const loners = await add(100, 'pool 0', (index) => (index + 1) * 10_000);
-  await add(900, 'pool 0');
+  const loners = await add(farApart(100), 'pool 0');
+  await add(anyRatings(900), 'pool 0');
   const held: Match<undefined>[] = await frozen.run('work', { options, freeze: true });
   const hasty = service.pools({ ...options, ttl: '1ms' });
   await Promise.all(loners.slice(50).map((ticket) => hasty.get(address(ticket))));
@@ -200,7 +201,7 @@ it('ends each of 10,000 tickets in one way, with three workers, one frozen, and 
     if (round === 12) frozen.signal('SIGCONT');
     const doomed = tickets.slice(-250).filter(() => random() < 0.3);
     const cancelling = Promise.all(doomed.map((ticket) => pools.cancel(address(ticket))));
-    await add(250, `pool ${round % 4}`);
+    await add(anyRatings(250), `pool ${round % 4}`);
     cancels.push(...(await cancelling));
     const fresh = tickets.slice(-250).filter(() => random() < 0.05);
     cancels.push(...(await Promise.all(fresh.map((ticket) => pools.cancel(address(ticket))))));

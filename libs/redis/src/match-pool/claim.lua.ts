@@ -60,9 +60,8 @@ export const claim = script({
 
   local function record(group, number)
     local matchId = string.sub(uuid, 1, -3) .. string.format('%02x', number)
-    local members = {}
-    for i, id in ipairs(group) do members[i] = finish(id, matchId) end
-    redis.call('HSET', matches, matchId, '{"id":"' .. matchId .. '","members":[' .. table.concat(members, ',') .. ']}')
+    local members = table.concat(finish(group, matchId), ',')
+    redis.call('HSET', matches, matchId, '{"id":"' .. matchId .. '","members":[' .. members .. ']}')
   end
 
   local widensInMs = -1
@@ -81,7 +80,7 @@ export const claim = script({
 
   if untilUs == 0 then untilUs = joinedUs(-1) or 0 end
   local overdue = redis.call('ZRANGE', byWait, '-inf', expiredUpToUs, 'BYSCORE', 'LIMIT', 0, ${TICKETS_PER_CALL})
-  for _, id in ipairs(overdue) do finish(id, 'expired') end
+  if #overdue > 0 then finish(overdue, 'expired') end
 
   -- Nothing is matched while an expired ticket could be chosen, or while earlier matches wait to be stored.
   if #overdue < ${TICKETS_PER_CALL} and redis.call('EXISTS', matches) == 0 then

@@ -10,19 +10,22 @@ export const POOL = {
   keepEndedMs: 'number',
 } as const;
 
-/** Every ticket leaves its pool through `finish`, which returns it as JSON. */
+/** Tickets leave their pool only through `finish`, which returns each as JSON. */
 export const FINISH_LUA = `
   local expiredUpToUs = nowUs - ttlMs * 1000
 
-  local function finish(id, outcome)
-    local entry = redis.call('HGET', entries, id)
-    local owner, member = string.match(entry, '^(%S+) (.*)$')
-    redis.call('ZREM', byWait, id)
-    redis.call('ZREM', byRating, id)
-    redis.call('HDEL', entries, id)
-    redis.call('HDEL', owners, owner)
-    redis.call('SET', ended .. '|' .. id, outcome .. ' ' .. entry, 'PX', keepEndedMs)
-    return member
+  local function finish(ids, outcome)
+    local theirOwners, members = {}, {}
+    for i, entry in ipairs(redis.call('HMGET', entries, unpack(ids))) do
+      local space = string.find(entry, ' ', 1, true)
+      theirOwners[i], members[i] = string.sub(entry, 1, space - 1), string.sub(entry, space + 1)
+      redis.call('SET', ended .. '|' .. ids[i], outcome .. ' ' .. entry, 'PX', keepEndedMs)
+    end
+    redis.call('ZREM', byWait, unpack(ids))
+    redis.call('ZREM', byRating, unpack(ids))
+    redis.call('HDEL', entries, unpack(ids))
+    redis.call('HDEL', owners, unpack(theirOwners))
+    return members
   end
 
   local function isOverdue(id)
@@ -43,7 +46,7 @@ export const join = script({
   local earlier = redis.call('HGET', owners, owner)
   if earlier then
     if not isOverdue(earlier) then return redis.call('HGET', entries, earlier) end
-    finish(earlier, 'expired')
+    finish({ earlier }, 'expired')
   end
   if redis.call('ZCARD', byWait) >= maxTickets then return 0 end
 
@@ -67,7 +70,7 @@ export const lookUp = script({ ...POOL, id: 'string', owner: 'string', cancel: '
 
   if outcome == 'waiting' then
     if isOverdue(id) then outcome = 'expired' elseif cancel == 1 then outcome = 'cancelled' end
-    if outcome ~= 'waiting' then finish(id, outcome) end
+    if outcome ~= 'waiting' then finish({ id }, outcome) end
   end
   return { outcome, member }
 `);
