@@ -79,16 +79,14 @@ test('an address starts at most 5,000 sessions a day, and those that it has go o
     { ...from, ...visitor() },
     { ...from, ...visitor() },
   ];
-  await shop.app
-    .get(RateLimitService)
-    .consume({
-      name: 'new-sessions',
-      algorithm: 'fixed-window',
-      limit: 5000,
-      window: '1d',
-      key: '203.0.113.9',
-      cost: 4999,
-    });
+  await shop.app.get(RateLimitService).consume({
+    name: 'new-sessions',
+    algorithm: 'fixed-window',
+    limit: 5000,
+    window: '1d',
+    key: '203.0.113.9',
+    cost: 4999,
+  });
   expect((await change(last, { theme: 'dark' })).status).toBe(200);
   const reply = await change(refused, { theme: 'dark' });
   expect(reply).toMatchObject({ status: 429, body: { code: 'too_many_sessions' } });
