@@ -22,7 +22,8 @@ export class Catalog1798880001000 implements MigrationInterface {
         categories text[] NOT NULL,
         images json NOT NULL,
         options json NOT NULL,
-        updated_at timestamptz NOT NULL
+        updated_at timestamptz NOT NULL,
+        percent_off smallint NOT NULL CHECK (percent_off BETWEEN 0 AND 99)
       );
 
       CREATE TABLE variants (

@@ -4,6 +4,7 @@ import type { Comparison } from '../harness/comparison.js';
 import { printTable } from '../../tools/table.js';
 import { audience } from './audience.js';
 import { leaderboard } from './leaderboard.js';
+import { priceDrops } from './price-drops.js';
 import { priceIndex } from './price-index.js';
 import { recentlyViewed } from './recently-viewed.js';
 import type { Scenario } from './scenario.js';
@@ -19,6 +20,7 @@ const SCENARIOS: Scenario[] = [
   typeahead,
   leaderboard,
   priceIndex,
+  priceDrops,
   stores,
   visitorSession,
   recentlyViewed,

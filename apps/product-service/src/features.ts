@@ -3,7 +3,9 @@ import { AudienceModule } from './audience/audience.module.js';
 import { GroupBuyModule } from './group-buy/group-buy.module.js';
 import { ImportsModule } from './imports/imports.module.js';
 import { LoyaltyModule } from './loyalty/loyalty.module.js';
+import { PriceDropsModule } from './price-drops/price-drops.module.js';
 import { RecentlyViewedModule } from './recently-viewed/recently-viewed.module.js';
+import { SalesModule } from './sales/sales.module.js';
 import { StoresModule } from './stores/stores.module.js';
 import { SuggestModule } from './suggest/suggest.module.js';
 import { TrendingModule } from './trending/trending.module.js';
@@ -15,7 +17,9 @@ export const features: Type[] = [
   GroupBuyModule,
   ImportsModule,
   LoyaltyModule,
+  PriceDropsModule,
   RecentlyViewedModule,
+  SalesModule,
   StoresModule,
   SuggestModule,
   TrendingModule,

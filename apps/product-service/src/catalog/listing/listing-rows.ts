@@ -1,6 +1,6 @@
 import { foldText, indexWords } from '@hotshelf/redis';
 import type { EntityManager } from 'typeorm';
-import { offerOf } from '../products/offer.js';
+import { discountedVariants, offerOf } from '../products/offer.js';
 import type { Product } from '../products/product.entity.js';
 import { categoriesWithAncestors } from '../products/slugs.js';
 import { stateTerm, term } from './terms.js';
@@ -29,7 +29,7 @@ export interface ListingChange {
 /** Only an active product has a listing. */
 export function listingOf(product: Product | undefined): Listing | undefined {
   if (product?.status !== 'active') return undefined;
-  const { minPrice, available, compareAtPrice } = offerOf(product.variants);
+  const { minPrice, available, compareAtPrice } = offerOf(discountedVariants(product));
   const categories = categoriesWithAncestors(product.categories);
   return {
     serial: product.serial,

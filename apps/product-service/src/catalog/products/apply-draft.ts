@@ -21,6 +21,7 @@ export function applyDraft(before: Product | undefined, draft: ProductDraft): Pr
     serial: before?.serial ?? 0,
     version: before?.version ?? 0,
     updatedAt: before?.updatedAt ?? new Date(),
+    percentOff: before?.percentOff ?? 0,
     handle: draft.handle ?? before?.handle ?? toHandle(draft.title),
     title: draft.title,
     descriptionHtml: draft.descriptionHtml ?? before?.descriptionHtml ?? '',

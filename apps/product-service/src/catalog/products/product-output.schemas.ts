@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { formerPrice, isAvailable, offerOf } from './offer.js';
+import { discountedVariants, formerPrice, isAvailable, offerOf } from './offer.js';
 import { PRODUCT_STATUSES } from './product-input.schemas.js';
 import type { Product, Variant } from './product.entity.js';
 import { categoryPath, categorySlug } from './slugs.js';
@@ -58,24 +58,28 @@ export function toCard(product: Product, currency: string): z.output<typeof card
     categories: product.categories.map(categoryPath).map((path) => ({ slug: categorySlug(path), path })),
     images: product.images.slice(0, 1),
     currency,
-    ...offerOf(product.variants),
+    ...offerOf(discountedVariants(product)),
     updatedAt: product.updatedAt.toISOString(),
   };
 }
 
 export function toStorefrontProduct(product: Product, currency: string): z.output<typeof productSchema> {
-  const { images, descriptionHtml, options, variants } = product;
+  const { images, descriptionHtml, options } = product;
   return {
     ...toCard(product, currency),
     images,
     descriptionHtml,
     options,
-    variants: variants.map(toVariant),
+    variants: discountedVariants(product).map(toVariant),
   };
 }
 
+/** With the regular prices, so that what an admin reads and sends back never holds a discount. */
 export function toAdminProduct(product: Product, currency: string): AdminProduct {
-  return { ...toStorefrontProduct(product, currency), variants: product.variants.map(toAdminVariant) };
+  return {
+    ...toStorefrontProduct(Object.assign({}, product, { percentOff: 0 }), currency),
+    variants: product.variants.map(toAdminVariant),
+  };
 }
 
 export function toAdminVariant(variant: Variant): AdminVariant {

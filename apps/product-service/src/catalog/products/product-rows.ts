@@ -5,7 +5,7 @@ import type { Product } from './product.entity.js';
 /** Selects whole products, variants included, in one snapshot. Follow it with a WHERE clause. */
 export const SELECT_PRODUCTS = `
   SELECT id, serial, version, handle, title, description_html AS "descriptionHtml", vendor,
-    status, tags, categories, images, options, updated_at AS "updatedAt",
+    status, tags, categories, images, options, updated_at AS "updatedAt", percent_off AS "percentOff",
     (SELECT json_agg(variant ORDER BY position) FROM (
       SELECT id, position, sku, options, price, compare_at_price AS "compareAtPrice", image, stock,
         allow_backorder AS "allowBackorder"
@@ -22,14 +22,15 @@ export interface ProductRowChange {
 export async function writeProductRows(manager: EntityManager, changes: ProductRowChange[]): Promise<void> {
   const rows = await manager.query<{ id: string; serial: number }[]>(
     `INSERT INTO products (id, version, handle, title, description_html, vendor, status, tags, categories,
-       images, options, updated_at)
+       images, options, updated_at, percent_off)
      SELECT * FROM json_to_recordset($1) AS row (id uuid, version integer, handle text, title text,
        "descriptionHtml" text, vendor text, status text, tags text[], categories text[], images json,
-       options json, "updatedAt" timestamptz)
+       options json, "updatedAt" timestamptz, "percentOff" smallint)
      ON CONFLICT (id) DO UPDATE SET version = excluded.version, handle = excluded.handle,
        title = excluded.title, description_html = excluded.description_html, vendor = excluded.vendor,
        status = excluded.status, tags = excluded.tags, categories = excluded.categories,
-       images = excluded.images, options = excluded.options, updated_at = excluded.updated_at
+       images = excluded.images, options = excluded.options, updated_at = excluded.updated_at,
+       percent_off = excluded.percent_off
      RETURNING id, serial`,
     [JSON.stringify(changes.map(({ after: { variants: _variants, ...row } }) => row))],
   );

@@ -7,7 +7,7 @@ import { listingOf, writeListings } from '../listing/listing-rows.js';
 import { applyDraft } from './apply-draft.js';
 import { productsChanged } from './product-events.js';
 import type { ProductDraft } from './product-input.schemas.js';
-import { SELECT_PRODUCTS, writeProductRows } from './product-rows.js';
+import { type ProductRowChange, SELECT_PRODUCTS, writeProductRows } from './product-rows.js';
 import type { Product } from './product.entity.js';
 import { claimHandles } from './unique-handles.js';
 
@@ -24,12 +24,25 @@ export interface SavedProduct {
 }
 
 /**
- * The one way to change products. Inside `Database.transaction`, `lock` the stored ones and then `save` or
- * `remove` once: locks taken in that order cannot deadlock.
+ * The percentage off each product, from 0 to 99, by its id and categories. It is asked inside the write's transaction,
+ * after every other lock, when a product is new or changes its categories or status, and on `reprice`.
+ */
+export type DiscountRule = (manager: EntityManager, products: Product[]) => Promise<number[]>;
+
+/**
+ * The one way to change products. Inside `Database.transaction`, `lock` the stored ones and then `save`,
+ * `reprice` or `remove` once: locks taken in that order cannot deadlock.
  */
 @Injectable()
 export class ProductWriter {
+  private discountRule: DiscountRule = async (_manager, products) => products.map(() => 0);
+
   constructor(private readonly outbox: Outbox) {}
+
+  /** Lets one feature decide the discounts. It must `reprice` the products for which its answer changes. */
+  discountBy(rule: DiscountRule): void {
+    this.discountRule = rule;
+  }
 
   /** Those of the products that exist, in no set order. Nobody else can change them until the transaction ends. */
   async lock(manager: EntityManager, ids: string[]): Promise<Product[]> {
@@ -48,18 +61,19 @@ export class ProductWriter {
         .filter(({ before, after }) => after.handle !== before?.handle)
         .map(({ before, after }) => ({ product: after, current: before?.handle })),
     );
-
-    const changed = drafts.filter(({ before, after }) => !isDeepStrictEqual(before, after));
-    const updatedAt = new Date();
-    for (const { after } of changed) Object.assign(after, { version: after.version + 1, updatedAt });
-    if (changed.length > 0) {
-      await writeProductRows(manager, changed);
-      await this.propagate(manager, changed);
-    }
+    await this.discount(manager, drafts.filter(isPlacedAnew));
+    await this.store(manager, drafts);
     return drafts.map(({ before, after }) => ({
       product: after,
       outcome: !before ? 'created' : after.version > before.version ? 'updated' : 'unchanged',
     }));
+  }
+
+  /** Brings the discounts of locked products up to date. */
+  async reprice(manager: EntityManager, products: Product[]): Promise<void> {
+    const drafts = products.map((before) => ({ before, after: Object.assign({}, before) }));
+    await this.discount(manager, drafts);
+    await this.store(manager, drafts);
   }
 
   /** Deletes locked products. */
@@ -70,6 +84,22 @@ export class ProductWriter {
       manager,
       products.map((before) => ({ before })),
     );
+  }
+
+  private async discount(manager: EntityManager, drafts: ProductRowChange[]): Promise<void> {
+    if (drafts.length === 0) return;
+    const products = drafts.map(({ after }) => after);
+    const percents = await this.discountRule(manager, products);
+    products.forEach((product, index) => (product.percentOff = percents[index]!));
+  }
+
+  private async store(manager: EntityManager, drafts: ProductRowChange[]): Promise<void> {
+    const changed = drafts.filter(({ before, after }) => !isDeepStrictEqual(before, after));
+    if (changed.length === 0) return;
+    const updatedAt = new Date();
+    for (const { after } of changed) Object.assign(after, { version: after.version + 1, updatedAt });
+    await writeProductRows(manager, changed);
+    await this.propagate(manager, changed);
   }
 
   /** Every change ends here, to reach all that is derived from products. */
@@ -97,4 +127,8 @@ export class ProductWriter {
       { invalidate: staleEntries(changes, moved) },
     );
   }
+}
+
+function isPlacedAnew({ before, after }: ProductRowChange): boolean {
+  return before?.status !== after.status || !isDeepStrictEqual(before.categories, after.categories);
 }

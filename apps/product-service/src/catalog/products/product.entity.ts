@@ -47,6 +47,10 @@ export class Product {
   @Column('timestamptz', { name: 'updated_at' })
   updatedAt!: Date;
 
+  /** The storefront's discount on every variant, as the writer's `DiscountRule` last gave it. */
+  @Column('smallint', { name: 'percent_off' })
+  percentOff!: number;
+
   @OneToMany(() => Variant, (variant) => variant.product)
   variants!: Relation<Variant>[];
 }
@@ -69,7 +73,7 @@ export class Variant {
   @Column('json')
   options!: Record<string, string>;
 
-  /** In minor units. */
+  /** The regular price, in minor units. */
   @Column('bigint')
   price!: number;
 

@@ -18,6 +18,7 @@ export interface Card extends JsonBody {
   categories: string[];
   /** False for an unlisted product, which is shown only to those who ask for it by id. */
   listed: boolean;
+  minPrice: number;
 }
 
 /** Products as the storefront sees them, already serialised. */
@@ -68,11 +69,12 @@ export class ProductsService {
   }
 }
 
-function serialise({ id, categories, status }: Product, shown: object): Card {
+function serialise({ id, categories, status }: Product, shown: { minPrice: number }): Card {
   return {
     ...jsonBody(shown),
     id,
     categories: [...categoriesWithAncestors(categories).keys()],
     listed: status === 'active',
+    minPrice: shown.minPrice,
   };
 }

@@ -1,0 +1,51 @@
+import type { JsonBody } from '@hotshelf/platform';
+import { isRedisUnavailable } from '@hotshelf/redis';
+import { Injectable } from '@nestjs/common';
+import { cardsBody } from '../catalog/listing/cards-body.js';
+import { decodeCursor, encodeCursor } from '../catalog/listing/cursor.js';
+import type { Paging } from '../catalog/listing/listing.schemas.js';
+import { type Card, ProductsService } from '../catalog/products/products.service.js';
+import { type Drop, DropList } from './drop-list.service.js';
+
+const REFILL_SIZE = 100;
+
+@Injectable()
+export class PriceDropsService {
+  constructor(
+    private readonly list: DropList,
+    private readonly products: ProductsService,
+  ) {}
+
+  /** Newest first. Empty while Redis is down. */
+  async page({ limit, cursor }: Paging): Promise<JsonBody> {
+    let before = cursor === undefined ? undefined : Number(decodeCursor('newest', cursor)[0]);
+    // One more than the page holds tells whether another page follows.
+    const shown: (Card & Drop)[] = [];
+    for (let count = limit + 1; shown.length <= limit; count = REFILL_SIZE) {
+      const drops = await this.list.read(count, before).catch((error: unknown) => {
+        if (isRedisUnavailable(error)) return [];
+        throw error;
+      });
+      shown.push(...(await this.stillDown(drops)));
+      if (drops.length < count) break;
+      before = drops.at(-1)!.position;
+    }
+    const nextCursor = shown.length > limit ? encodeCursor('newest', [shown[limit - 1]!.position]) : null;
+    return cardsBody(shown.slice(0, limit), nextCursor);
+  }
+
+  /** The list follows events, and so may lag. The card knows what a product costs now. */
+  private async stillDown(drops: Drop[]): Promise<(Card & Drop)[]> {
+    const byId = new Map(drops.map((drop) => [drop.productId, drop]));
+    return (await this.products.cards([...byId.keys()]))
+      .filter((card) => card.listed && card.minPrice < byId.get(card.id)!.formerPrice)
+      .map((card) => withDrop(card, byId.get(card.id)!));
+  }
+}
+
+/** Adds two members to a serialised card, without parsing it. */
+function withDrop(card: Card, drop: Drop): Card & Drop {
+  const droppedAt = new Date(drop.position / 1000).toISOString();
+  const json = `${card.json.slice(0, -1)},"formerPrice":${drop.formerPrice},"droppedAt":"${droppedAt}"}`;
+  return { ...card, ...drop, json, etag: `${card.etag}${drop.position}` };
+}
