@@ -1,23 +1,25 @@
 import assert from 'node:assert/strict';
-import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pathToFileURL } from 'node:url';
+import type * as DropListService from '../../apps/product-service/src/price-drops/drop-list.service.js';
 import { RedisService } from '../../libs/redis/src/index.js';
 import { printTable } from '../../tools/table.js';
 import { median } from '../harness/compare.js';
 import type { Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
+import { built } from './built.js';
 import type { Scenario } from './scenario.js';
 import { callShop, currentShop, postgresPool, type Shop } from './shop.js';
 import { untilIndexed } from './start-shop.js';
 import { firstProducts } from './views.js';
+
+const { DropList } = await built<typeof DropListService>('price-drops/drop-list.service');
 
 const KEPT = 1000;
 const PAGE = 20;
 const PAGES = 5;
 const TIMED_SALES = 9;
 
-type Drop = { productId: string; position: number };
+type Drop = DropListService.Drop;
 type Page<Cursor> = { ids: string[]; next: Cursor };
 
 function startSale({ adminKey }: Shop, productIds: string[], startsAtMs: number): Promise<unknown> {
@@ -56,21 +58,9 @@ function toPage(drops: Drop[]): Page<number> {
   return { ids: drops.map(({ productId }) => productId), next: drops.at(-1)!.position };
 }
 
-/** The service's own list, from its build. */
-async function dropList(): Promise<{
-  read(count: number, before?: number): Promise<Drop[]>;
-  close(): Promise<void>;
-}> {
-  const { redisUrl: url, namespace } = currentShop();
-  const app = await startHotshelf({ url, namespace });
-  const { DropList } = await import(
-    pathToFileURL(resolve('dist/apps/product-service/src/price-drops/drop-list.service.js')).href
-  );
-  return Object.assign(new DropList(app.get(RedisService)), { close: () => app.close() });
-}
-
-async function hotshelf(): Promise<Subject> {
-  const list = await dropList();
+async function hotshelf(url: string): Promise<Subject> {
+  const app = await startHotshelf({ url, namespace: currentShop().namespace });
+  const list = new DropList(app.get(RedisService));
   return workload<number>(async (before) => toPage(await list.read(PAGE, before)));
 }
 
@@ -110,11 +100,12 @@ export const priceDrops: Scenario = {
     );
     await untilIndexed(shop);
 
-    const [list, pool] = [await dropList(), postgresPool()];
+    const app = await startHotshelf({ url: shop.redisUrl, namespace: shop.namespace });
+    const [list, pool] = [new DropList(app.get(RedisService)), postgresPool()];
     await pool.query(TABLE, [JSON.stringify(await list.read(KEPT))]);
     await pool.query('CREATE INDEX ON bench_drops (position) INCLUDE ("productId", "formerPrice")');
     await pool.query('VACUUM ANALYZE bench_drops');
-    await Promise.all([pool.end(), list.close()]);
+    await Promise.all([pool.end(), app.close()]);
   },
   comparisons: [
     {
