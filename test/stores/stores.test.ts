@@ -94,6 +94,13 @@ test('the nearest stores are those of a plain great-circle search', async () => 
   await expectPlainAnswers();
 });
 
+test('a search whose circle covers the pole misses no store', async () => {
+  await put('arctic', { name: 'Arctic', lat: 84.9, lng: 20 });
+  const { items } = await nearby({ lat: 84.9, lng: -12, radiusKm: 600, limit: 100 });
+  await shop.admin('DELETE', path('arctic'));
+  expect(items.map(({ id }: any) => id)).toContain('arctic');
+});
+
 test('a store that is added, moved or deleted shows so in the next request', async () => {
   const [id, here, there] = ['Łódź/{1}', { lat: 10, lng: 10 }, { lat: 20, lng: 20 }];
   expect(await put(id, { name: 'Old', ...here })).toMatchObject({ status: 200, body: { id, name: 'Old' } });
