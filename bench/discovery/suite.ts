@@ -15,12 +15,13 @@ import { trending } from './trending.js';
 import { typeahead } from './typeahead.js';
 import { visitorSession } from './visitor-session.js';
 
-// Those that send views come last, since views change the typeahead's weights.
+// Sales come before the textbook price index copies the prices. Views come last, since they change the
+// typeahead's weights.
 const SCENARIOS: Scenario[] = [
   typeahead,
   leaderboard,
-  priceIndex,
   priceDrops,
+  priceIndex,
   stores,
   visitorSession,
   recentlyViewed,

@@ -34,7 +34,8 @@ test('the log is JSON, has failures by request id, and leaves out good reads, ke
 });
 
 test('SIGTERM turns readiness off, lets a request in hand finish, and exits cleanly', async () => {
-  const service = await startService({ SHUTDOWN_DELAY_MS: '1000' });
+  // Background work would queue for the lock too.
+  const service = await startService({ SHUTDOWN_DELAY_MS: '1000', WORKERS: 'off' });
   const blocker = new pg.Client(service.env.DATABASE_URL);
   await blocker.connect();
   await blocker.query('BEGIN; LOCK TABLE products');
@@ -55,7 +56,7 @@ test('SIGTERM turns readiness off, lets a request in hand finish, and exits clea
   expect(await exited).toBe(0);
 });
 
-test('the service boots and stops with Redis down, and says so in a few lines', async () => {
+test('the service boots and stops with Redis down, and no part of it says so twice', async () => {
   const redis = await startRedis();
   await redis.stop();
   const service = await startService({ REDIS_URL: redis.url });
@@ -63,5 +64,7 @@ test('the service boots and stops with Redis down, and says so in a few lines', 
     expect((await service.request('GET', '/health/ready')).body.status).toBe('degraded');
   }
   expect(await service.kill('SIGTERM')).toBe(0);
-  expect(records(service).filter(({ level }) => level !== 'log').length).toBeLessThan(10);
+  const complainers = records(service).flatMap(({ level, context }) => (level === 'log' ? [] : context));
+  expect(complainers).toContain('Redis:state');
+  expect(complainers).toEqual([...new Set(complainers)]);
 });
