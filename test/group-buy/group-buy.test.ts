@@ -61,6 +61,12 @@ it('groups three shoppers of one region and category by budget, however they spe
   for (const { get } of apart) expect((await get()).body.status).toBe('waiting');
 });
 
+it('takes a path with a slash in a name for the same category as its slug', async () => {
+  const bySlug = await join('bern', { category: 'electronics/tv-video' }, 'eva');
+  const byPath = await join('bern', { category: 'Electronics > TV/Video' }, 'eva');
+  expect([byPath.status, byPath.body.id]).toEqual([201, bySlug.body.id]);
+});
+
 it('gives a shopper one ticket in a pool, which only they can see and cancel', async () => {
   const { body, get, cancel } = await join('oslo', {}, 'ann');
   expect((await join('oslo', {}, 'ann')).body).toEqual(body);

@@ -8,7 +8,8 @@ export const wishSchema = z.object({
   category: z
     .string()
     .max(500)
-    .overwrite((category) => categorySlug(categoryPath(category.replaceAll('/', '>'))))
+    // In a path, a slash is part of a name, as in "Electronics > TV/Video".
+    .overwrite((text) => categorySlug(categoryPath(text.includes('>') ? text : text.replaceAll('/', '>'))))
     .min(1)
     .max(500)
     .describe('A slug, or a path such as "Outerwear > Jackets"'),
