@@ -170,6 +170,9 @@ test('categories form a tree in which a product counts once at each level', asyn
 });
 
 test('slow facets leave connections for other requests', async () => {
+  // The indexes' background work would queue for the lock too.
+  const service = await startService({ WORKERS: 'off' });
+  const get = (path: string) => service.request('GET', `/v1/${path}`);
   const { id } = await create(service, {});
   const facets = (n: number) => get(`facets?minPrice=${n}`);
   let queued: ReturnType<typeof facets>[] = [];
