@@ -19,6 +19,7 @@ export async function isPortTaken(port: number, host = LOOPBACK): Promise<boolea
 
 /** A free port below the range of outgoing connections, so that none of those takes it while a server starts. */
 export async function freePort(): Promise<number> {
-  const port = randomInt(10_000, 32_000);
+  // 10080 is the highest of the ports that browsers and fetch refuse to connect to.
+  const port = randomInt(10_081, 32_000);
   return (await isPortTaken(port)) ? freePort() : port;
 }
