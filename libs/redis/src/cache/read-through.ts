@@ -28,7 +28,7 @@ export class ReadThrough {
   async fetch(lookup: Lookup): Promise<Entry> {
     let lease: LoadLease | undefined;
     try {
-      for (let waitedMs = 0; !lease && waitedMs < MAX_WAIT_MS;) {
+      for (let waitedMs = 0; waitedMs < MAX_WAIT_MS;) {
         const sighting = await this.#tier.read(lookup);
         const hit = sighting.slot && this.#serve(sighting.slot, lookup);
         if (hit) return hit;

@@ -61,3 +61,8 @@ export class Batcher<Item, Result> {
     this.#send(items).then(result.resolve, result.reject);
   }
 }
+
+/** The `pick` for a batch that is answered with one result per item, in order. */
+export function pickOwn<Share>(results: Share[], index: number): Share {
+  return results[index]!;
+}

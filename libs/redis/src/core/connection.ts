@@ -2,7 +2,7 @@ import { Logger } from '@nestjs/common';
 import calculateSlot from 'cluster-key-slot';
 import { EventEmitter, once } from 'node:events';
 import type { Redis } from 'ioredis';
-import { Batcher } from './batcher.js';
+import { Batcher, pickOwn } from './batcher.js';
 import {
   addressOf,
   createClient,
@@ -24,8 +24,6 @@ const CONNECT_TIMEOUT_MS = 2000;
 const WRONG_SERVER = /^(READONLY|LOADING|MASTERDOWN|CLUSTERDOWN|BUSY)\b/;
 /** Replies that mean "not this command, not now". */
 const CANNOT_WRITE = /^(OOM|MISCONF|NOREPLICAS|TRYAGAIN)\b/;
-
-const pickValues = (values: Values[], index: number): Values => values[index]!;
 
 /**
  * One Redis, behind a deadline and a circuit breaker. The first missed deadline or lost connection opens
@@ -95,8 +93,8 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
 
   /** Reads strings, in one `MGET` with the other reads of this turn. */
   get(keys: readonly string[]): Promise<Values> {
-    if (!this.#client.isCluster) return this.#reads.add(0, keys, pickValues);
-    const reads = keys.map((key) => this.#reads.add(calculateSlot(key), [key], pickValues));
+    if (!this.#client.isCluster) return this.#reads.add(0, keys, pickOwn);
+    const reads = keys.map((key) => this.#reads.add(calculateSlot(key), [key], pickOwn));
     return Promise.all(reads).then((values) => values.flat());
   }
 

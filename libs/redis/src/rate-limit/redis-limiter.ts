@@ -1,4 +1,4 @@
-import { Batcher } from '../core/batcher.js';
+import { Batcher, pickOwn } from '../core/batcher.js';
 import type { RedisConnection } from '../core/connection.js';
 import type { RedisService } from '../core/redis.service.js';
 import type { Charge } from './limit.js';
@@ -19,8 +19,6 @@ interface Answer extends Verdict {
 /** A decision is so little work that a smaller batch would spend more on its round trip. */
 const BATCH_SIZE = 32;
 
-const pickAnswer = (answers: Answer[], index: number): Answer => answers[index]!;
-
 /** The counters in Redis. The charges of one request are all or nothing. */
 export class RedisLimiter {
   readonly #redis: RedisConnection;
@@ -35,7 +33,7 @@ export class RedisLimiter {
     const slot = this.#redis.slotOf(charges[0]!.key);
     if (charges.some(({ key }) => this.#redis.slotOf(key) !== slot))
       return this.#acrossSlots(charges, isReal);
-    return this.#batcher.add(slot, { charges, action: isReal ? TAKE : LOOK }, pickAnswer);
+    return this.#batcher.add(slot, { charges, action: isReal ? TAKE : LOOK }, pickOwn);
   }
 
   /** No script spans a Cluster's slots, so these are taken one by one and given back after a refusal. */
@@ -54,7 +52,7 @@ export class RedisLimiter {
   }
 
   #ask(charge: Charge, action: number): Promise<Answer> {
-    return this.#batcher.add(this.#redis.slotOf(charge.key), { charges: [charge], action }, pickAnswer);
+    return this.#batcher.add(this.#redis.slotOf(charge.key), { charges: [charge], action }, pickOwn);
   }
 
   async #send(requests: Request[]): Promise<Answer[]> {

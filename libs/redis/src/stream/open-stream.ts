@@ -1,5 +1,5 @@
 import { Logger } from '@nestjs/common';
-import { Batcher } from '../core/batcher.js';
+import { Batcher, pickOwn } from '../core/batcher.js';
 import type { RedisConnection } from '../core/connection.js';
 import { HotshelfError } from '../core/errors.js';
 import type { Keyspace } from '../core/keys.js';
@@ -13,8 +13,6 @@ const PUBLISH_BATCH_SIZE = 128;
 const UPKEEP_INTERVAL_MS = 1000;
 
 export type GroupInput = ScriptInput<typeof GROUP>;
-
-const pickId = (ids: string[], index: number): string => ids[index]!;
 
 /** A stream that this process uses: its keys, the groups declared here, its outgoing batch and its upkeep. */
 export class OpenStream {
@@ -57,7 +55,7 @@ export class OpenStream {
   }
 
   publish(payload: unknown): Promise<string> {
-    return this.#outgoing.add(0, encodePayload(this.definition, payload), pickId);
+    return this.#outgoing.add(0, encodePayload(this.definition, payload), pickOwn);
   }
 
   async dropGroup(group: string): Promise<boolean> {
