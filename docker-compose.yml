@@ -2,6 +2,7 @@
 #   DATABASE_URL=postgres://hotshelf:hotshelf@127.0.0.1:5432/hotshelf
 #   REDIS_URL=redis://127.0.0.1:6379
 #   REDIS_CACHE_URL=redis://127.0.0.1:6380
+# To run the service too, put ADMIN_API_KEY in .env, then: docker compose --profile service up --build --wait
 
 x-redis: &redis
   image: redis:8-alpine
@@ -14,6 +15,26 @@ x-redis: &redis
     retries: 30
 
 services:
+  service:
+    profiles: [service]
+    build: .
+    env_file: [{ path: .env, required: false }]
+    environment:
+      HOST: 0.0.0.0
+      PORT: 3000
+      ADMIN_API_KEY: ${ADMIN_API_KEY:-}
+      DATABASE_URL: postgres://hotshelf:${POSTGRES_PASSWORD:-hotshelf}@postgres/hotshelf
+      REDIS_URL: redis://:${REDIS_PASSWORD:-}@redis-state
+      REDIS_CACHE_URL: redis://:${REDIS_PASSWORD:-}@redis-cache
+    ports: ['127.0.0.1:${PORT:-3000}:3000']
+    read_only: true
+    # Longer than the service's own deadline for draining.
+    stop_grace_period: 30s
+    depends_on:
+      postgres: { condition: service_healthy }
+      redis-state: { condition: service_healthy }
+      redis-cache: { condition: service_healthy }
+
   postgres:
     image: postgres:18
     # The test suite runs many services at once.
