@@ -7,8 +7,8 @@ import type { Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
 import { built } from './built.js';
 import type { Scenario } from './scenario.js';
-import { callShop, currentShop, postgresPool } from './shop.js';
-import { loadEach, visitorId } from './views.js';
+import { callShop, currentShop, postgresPool } from '../shop/shop.js';
+import { loadEach, visitorId } from '../shop/views.js';
 
 const { UniqueVisitors } = await built<typeof UniqueVisitorsService>('audience/unique-visitors.service');
 

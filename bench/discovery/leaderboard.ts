@@ -6,7 +6,7 @@ import { LeaderboardService, type Standing } from '../../libs/redis/src/index.js
 import type { Contender, Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
 import type { Scenario } from './scenario.js';
-import { callShop, currentShop, postgresPool, type Shop } from './shop.js';
+import { callShop, currentShop, postgresPool, type Shop } from '../shop/shop.js';
 
 const FRIENDS = 50;
 /** Real shoppers, for the routes. The other members are loaded in bulk. */
@@ -14,7 +14,7 @@ const SHOPPERS = Array.from({ length: FRIENDS + 1 }, (_, index) => `shopper-${in
 const [FOLLOWER, LONER] = SHOPPERS as [string, string];
 const ALL_TIME = `period = 'all' AND starts_at = 'epoch'`;
 
-const members = ({ size }: Shop): number => (size === 'small' ? 10_000 : 10_000_000);
+const members = ({ products }: Shop): number => (products < 1_000_000 ? products : 10_000_000);
 const bulkMembers = (shop: Shop): number => members(shop) - SHOPPERS.length;
 
 /** Gives members from all over the board. */

@@ -8,9 +8,9 @@ import type { Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
 import { built } from './built.js';
 import type { Scenario } from './scenario.js';
-import { callShop, currentShop, postgresPool, type Shop } from './shop.js';
-import { untilIndexed } from './start-shop.js';
-import { firstProducts } from './views.js';
+import { callShop, currentShop, postgresPool, type Shop } from '../shop/shop.js';
+import { untilIndexed } from '../shop/start-shop.js';
+import { firstProducts } from '../shop/views.js';
 
 const { DropList } = await built<typeof DropListService>('price-drops/drop-list.service');
 

@@ -3,9 +3,9 @@ import assert from 'node:assert/strict';
 import { PriceIndexService } from '../../libs/redis/src/index.js';
 import type { Comparison, Contender } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
-import { CATEGORIES, seededRandom } from './catalog.js';
+import { CATEGORIES, seededRandom } from '../shop/catalog.js';
 import type { Scenario } from './scenario.js';
-import { callShop, currentShop, postgresPool } from './shop.js';
+import { callShop, currentShop, postgresPool } from '../shop/shop.js';
 
 const PAGE_ITEMS = 20;
 const CHECKED_BANDS = 40;

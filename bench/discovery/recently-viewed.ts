@@ -5,8 +5,8 @@ import { RecentlyViewedService } from '../../libs/redis/src/index.js';
 import type { Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
 import type { Scenario } from './scenario.js';
-import { callShop, currentShop, postgresPool, type Shop } from './shop.js';
-import { firstProducts, loadEach, postView, traffic, type View, visitorId } from './views.js';
+import { callShop, currentShop, postgresPool, type Shop } from '../shop/shop.js';
+import { firstProducts, loadEach, postView, traffic, type View, visitorId } from '../shop/views.js';
 
 const KEPT = 20;
 const WARMED_VISITORS = 500;

@@ -1,5 +1,5 @@
 import type { Comparison } from '../harness/comparison.js';
-import type { Shop } from './shop.js';
+import type { Shop } from '../shop/shop.js';
 
 /** One library service, measured directly, over REST, against Postgres and against the textbook recipe. */
 export interface Scenario {

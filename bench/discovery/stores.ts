@@ -7,10 +7,10 @@ import { RedisService } from '../../libs/redis/src/index.js';
 import type { Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
 import { built } from './built.js';
-import { seededRandom } from './catalog.js';
+import { seededRandom } from '../shop/catalog.js';
 import type { Scenario } from './scenario.js';
-import { callShop, currentShop, postgresPool } from './shop.js';
-import { untilIndexed } from './start-shop.js';
+import { callShop, currentShop, postgresPool } from '../shop/shop.js';
+import { untilIndexed } from '../shop/start-shop.js';
 
 const { StoreMap } = await built<typeof StoreMapService>('stores/store-map.service');
 const { NEAREST } = await built<typeof StoreRowsService>('stores/store-rows.service');

@@ -8,8 +8,8 @@ import { priceDrops } from './price-drops.js';
 import { priceIndex } from './price-index.js';
 import { recentlyViewed } from './recently-viewed.js';
 import type { Scenario } from './scenario.js';
-import { currentShop } from './shop.js';
-import { startShop } from './start-shop.js';
+import { currentShop } from '../shop/shop.js';
+import { startShop } from '../shop/start-shop.js';
 import { stores } from './stores.js';
 import { trending } from './trending.js';
 import { typeahead } from './typeahead.js';
@@ -32,7 +32,7 @@ const SCENARIOS: Scenario[] = [
 export const comparisons: Comparison[] = SCENARIOS.flatMap((scenario) => scenario.comparisons);
 
 export async function setUp(redisUrl: string, chosen: Comparison[]): Promise<() => Promise<void>> {
-  const stop = await startShop(redisUrl, process.env.SIZE === 'large' ? 'large' : 'small');
+  const stop = await startShop(redisUrl, process.env.SIZE === 'large' ? 1_000_000 : 10_000);
   for (const scenario of SCENARIOS) {
     if (scenario.comparisons.some((comparison) => chosen.includes(comparison)))
       await scenario.prepare(currentShop());

@@ -4,10 +4,10 @@ import { randomUUID } from 'node:crypto';
 import { TrendingService } from '../../libs/redis/src/index.js';
 import type { Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
-import { CATEGORIES } from './catalog.js';
+import { CATEGORIES } from '../shop/catalog.js';
 import type { Scenario } from './scenario.js';
-import { callShop, currentShop, postgresPool } from './shop.js';
-import { firstProducts, loadEach, postView, traffic, type View } from './views.js';
+import { callShop, currentShop, postgresPool } from '../shop/shop.js';
+import { firstProducts, loadEach, postView, traffic, type View } from '../shop/views.js';
 
 const HALF_LIFE_SECONDS = 3947;
 const VISITORS = 1_000_000;

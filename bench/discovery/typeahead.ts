@@ -5,9 +5,9 @@ import type { Pool } from 'pg';
 import { queryWords, TrendingService, TypeaheadService } from '../../libs/redis/src/index.js';
 import type { Comparison, Contender } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
-import { seededRandom } from './catalog.js';
+import { seededRandom } from '../shop/catalog.js';
 import type { Scenario } from './scenario.js';
-import { callShop, currentShop, postgresPool, type Shop } from './shop.js';
+import { callShop, currentShop, postgresPool, type Shop } from '../shop/shop.js';
 
 const LIMIT = 10;
 const VIEWED_PRODUCTS = 2000;

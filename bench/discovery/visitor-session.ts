@@ -5,8 +5,8 @@ import type { Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
 import { built } from './built.js';
 import type { Scenario } from './scenario.js';
-import { callShop, currentShop, postgresPool } from './shop.js';
-import { loadEach, visitorId } from './views.js';
+import { callShop, currentShop, postgresPool } from '../shop/shop.js';
+import { loadEach, visitorId } from '../shop/views.js';
 
 const { VisitorSessions } = await built<typeof VisitorSessionsService>(
   'visitor-session/visitor-sessions.service',

@@ -3,8 +3,7 @@ import { Pool as HttpPool, type Dispatcher } from 'undici';
 
 /** The running service that the scenarios share, with its catalog imported and its indexes built. */
 export interface Shop {
-  size: 'small' | 'large';
-  /** 10,000 or 1,000,000. Product `n` has the handle `product-n`; see catalog.ts for the rest. */
+  /** Product `n` has the handle `product-n`; see catalog.ts for the rest. */
   products: number;
   url: string;
   adminKey: string;
@@ -23,19 +22,23 @@ export function postgresPool(): pg.Pool {
   return new pg.Pool({ connectionString: currentShop().postgresUrl, max: 8 }).on('error', () => {});
 }
 
-let connections: HttpPool;
+export interface Call {
+  method?: Dispatcher.HttpMethod;
+  headers?: Record<string, string>;
+  body?: string;
+  /** A replica's URL. Default: the first replica's. */
+  replica?: string;
+}
+
+const connections = new Map<string, HttpPool>();
 
 /** A request over kept-alive connections. Resolves to the parsed body, and throws unless it succeeded. */
 export async function callShop<Body>(
   path: string,
-  {
-    method = 'GET',
-    headers = {},
-    body,
-  }: { method?: Dispatcher.HttpMethod; headers?: Record<string, string>; body?: string } = {},
+  { method = 'GET', headers = {}, body, replica = currentShop().url }: Call = {},
 ): Promise<Body> {
-  connections ??= new HttpPool(currentShop().url, { connections: 64 });
-  const reply = await connections.request({ path, method, headers, body });
+  if (!connections.has(replica)) connections.set(replica, new HttpPool(replica, { connections: 64 }));
+  const reply = await connections.get(replica)!.request({ path, method, headers, body });
   const text = await reply.body.text();
   if (reply.statusCode >= 300) throw new Error(`${method} ${path} gave ${reply.statusCode}: ${text}`);
   return (text ? JSON.parse(text) : undefined) as Body;

@@ -1,19 +1,19 @@
 import { Redis } from 'ioredis';
 import { randomBytes } from 'node:crypto';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Child } from '../../tools/servers/child.js';
 import { localPostgres } from '../../tools/servers/find.js';
-import { freePort, LOOPBACK } from '../../tools/servers/ports.js';
+import { freePort } from '../../tools/servers/ports.js';
 import { queryOnce } from '../../tools/servers/postgres.js';
 import { catalogFile } from './catalog.js';
+import { startReplica } from './replica.js';
 import { callShop, type Shop } from './shop.js';
 
 const secret = (): string => randomBytes(24).toString('hex');
 
 /** Starts Postgres and the built service, and imports the catalog. Resolves to what stops them. */
-export async function startShop(redisUrl: string, size: Shop['size']): Promise<() => Promise<void>> {
+export async function startShop(redisUrl: string, products: number): Promise<() => Promise<void>> {
   const postgres = localPostgres({
     folder: join(tmpdir(), `hotshelf-bench-${await freePort()}`),
     port: await freePort(),
@@ -28,34 +28,17 @@ export async function startShop(redisUrl: string, size: Shop['size']): Promise<(
   await postgres.stop();
   await postgres.start();
 
-  const port = await freePort();
-  const shop: Shop = {
-    size,
-    products: size === 'small' ? 10_000 : 1_000_000,
-    url: `http://${LOOPBACK}:${port}`,
+  const settings = {
+    products,
     adminKey: secret(),
     jwtSecret: secret(),
     namespace: 'shop',
     redisUrl,
     postgresUrl: postgres.url,
   };
+  const service = await startReplica(settings);
+  const shop: Shop = { ...settings, url: service.url };
   process.env.BENCH_SHOP = JSON.stringify(shop);
-  const service = new Child([process.execPath, 'apps/product-service/src/main.js'], {
-    name: 'The service',
-    cwd: resolve('dist'),
-    env: {
-      PORT: String(port),
-      DATABASE_URL: shop.postgresUrl,
-      REDIS_URL: redisUrl,
-      ADMIN_API_KEY: shop.adminKey,
-      JWT_SECRET: shop.jwtSecret,
-      RATE_LIMIT_PER_MINUTE: '100000000',
-      TRUST_PROXY: LOOPBACK,
-      LOG_LEVEL: 'warn',
-    },
-    onOutput: (text) => process.stderr.write(text),
-  });
-  await service.ready(() => fetch(`${shop.url}/health/live`));
   await importCatalog(shop);
   return async () => {
     await service.stop();

@@ -1,0 +1,53 @@
+import { CATEGORIES, randomWord, seededRandom } from './catalog.js';
+import { callShop, currentShop, type Call } from './shop.js';
+import { traffic, type View } from './views.js';
+
+const VISITORS = 1000;
+const SORTS = ['newest', 'price', '-price', 'title'];
+
+type Request = [path: string, call?: Call];
+
+/** What shoppers and staff ask for, each with its share in a hundred requests. */
+function requestKinds(random: () => number): [share: number, request: (view: View) => Request][] {
+  const pick = <Item>(items: Item[]): Item => items[Math.floor(random() * items.length)]!;
+  const admin = { authorization: `Bearer ${currentShop().adminKey}`, 'content-type': 'application/json' };
+  const newPrice = (): string =>
+    JSON.stringify({ variants: [{ price: Math.ceil(random() * 1000) * 100 - 1 }] });
+  return [
+    [40, ({ product }) => [`/v1/products/${product.handle}`]],
+    [24, ({ product }) => [`/v1/products?category=${pick(product.categories)}&sort=${pick(SORTS)}`]],
+    [3, () => [`/v1/products?q=${randomWord(random)}`]],
+    [3, () => [`/v1/facets?category=${pick(CATEGORIES)}`]],
+    [1, () => ['/v1/categories']],
+    [12, () => [`/v1/search/suggest?q=${randomWord(random).slice(0, pick([2, 3, 4, 5]))}`]],
+    [12, ({ product }) => [`/v1/products/${product.handle}/views`, { method: 'POST' }]],
+    [2, () => ['/v1/trending']],
+    [2, () => ['/v1/me/recently-viewed']],
+    [
+      1,
+      ({ product }) => [
+        `/v1/admin/products/${product.id}`,
+        { method: 'PATCH', headers: admin, body: newPrice() },
+      ],
+    ],
+  ];
+}
+
+/** Resolves to a function that sends the next request of an endless mix, to each replica in turn. */
+export async function storefrontMix(replicas: string[]): Promise<() => Promise<unknown>> {
+  const nextView = await traffic(VISITORS);
+  const random = seededRandom(31);
+  const kinds = requestKinds(random).flatMap(([share, request]) =>
+    Array.from({ length: share }, () => request),
+  );
+  let sent = 0;
+  return () => {
+    const view = nextView();
+    const [path, call] = kinds[Math.floor(random() * kinds.length)]!(view);
+    return callShop(path, {
+      headers: { 'x-visitor-id': view.visitor, 'x-forwarded-for': view.address },
+      replica: replicas[sent++ % replicas.length]!,
+      ...call,
+    });
+  };
+}
