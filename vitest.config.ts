@@ -1,16 +1,22 @@
 import { availableParallelism } from 'node:os';
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type ViteUserConfig } from 'vitest/config';
 
-export default defineConfig({
-  resolve: { tsconfigPaths: true },
-  test: {
-    include: ['test/**/*.test.ts'],
-    globalSetup: 'test/support/global-setup.ts',
-    setupFiles: 'test/support/file-setup.ts',
-    // Every worker runs services of its own against the one Postgres.
-    maxWorkers: Math.min(4, availableParallelism()),
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-    expect: { poll: { timeout: 15_000 } },
-  },
-});
+/** The settings of a suite of tests. The slow suites have a file like this one in their folders. */
+export function suite(test: ViteUserConfig['test']): ViteUserConfig {
+  return defineConfig({
+    root: import.meta.dirname,
+    resolve: { tsconfigPaths: true },
+    test: {
+      globalSetup: 'test/support/global-setup.ts',
+      setupFiles: 'test/support/file-setup.ts',
+      // Every worker runs services of its own against the one Postgres.
+      maxWorkers: Math.min(4, availableParallelism()),
+      testTimeout: 60_000,
+      hookTimeout: 60_000,
+      expect: { poll: { timeout: 15_000 } },
+      ...test,
+    },
+  });
+}
+
+export default suite({ include: ['test/**/*.test.ts'], exclude: ['test/{faults,topologies}/**'] });

@@ -1,6 +1,7 @@
 export { RedisModule, type RedisModuleOptions } from './redis.module.js';
 
-export type { RedisAddress, RedisClient } from './core/client.js';
+export { parseRedisUrl, type RedisAddress } from './core/address.js';
+export { createRedisClient, type RedisClient } from './core/client.js';
 export { RedisConnection } from './core/connection.js';
 export { toMs, type Duration } from './core/duration.js';
 export { HotshelfError, isRedisUnavailable, type ErrorCode } from './core/errors.js';

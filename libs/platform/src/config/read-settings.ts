@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import currencyCodes from 'currency-codes';
 import { z } from 'zod';
+import { parseRedisUrl } from '@hotshelf/redis';
 import type { JwtSettings, Settings } from './settings.js';
 
 /** Lists every wrong setting by name. It never quotes a value, since any of them may be a secret. */
@@ -39,10 +40,16 @@ const secret = text(
   (value) => /^[!-~]{32,}$/.test(value),
 );
 
-const redisUrl = text(
-  'a URL such as redis://localhost:6379',
-  (value) => /^rediss?:\/\//.test(value) && URL.canParse(value),
-);
+const redisUrl = z
+  .string('is required and must be a URL such as redis://localhost:6379')
+  .trim()
+  .superRefine((value, context) => {
+    try {
+      parseRedisUrl(value);
+    } catch (error) {
+      context.addIssue((error as Error).message.replace(/^The Redis URL |\.$/g, ''));
+    }
+  });
 
 const variables = z.object({
   PORT: integer(0, 65_535).default(3000),

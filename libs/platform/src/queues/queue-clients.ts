@@ -1,7 +1,22 @@
-import { type Processor, Queue, type QueueOptions, Worker, type WorkerOptions } from 'bullmq';
+import {
+  createIORedisClient,
+  type IRedisClient,
+  type Processor,
+  Queue,
+  type QueueOptions,
+  type RedisOptions,
+  Worker,
+  type WorkerOptions,
+} from 'bullmq';
+import { createRedisClient } from '@hotshelf/redis';
 import { errorLog } from '../logging/error-log.js';
 
 const COMMAND_TIMEOUT_MS = 2000;
+
+/** Opens each of BullMQ's connections, so that its `url` may name Sentinel or a Cluster. BullMQ closes them. */
+export function openQueueClient({ url, host, port, ...behaviour }: RedisOptions): IRedisClient {
+  return createIORedisClient(createRedisClient(url ?? { host, port }, behaviour));
+}
 
 /** A queue whose `add` fails while Redis is down or frozen, rather than holding the request. */
 export class FailFastQueue extends Queue {

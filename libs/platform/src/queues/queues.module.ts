@@ -2,10 +2,12 @@ import { once } from 'node:events';
 import { BullModule, BullRegistrar, type BullRootModuleOptions, WorkerHost } from '@nestjs/bullmq';
 import { Module, type OnModuleInit } from '@nestjs/common';
 import { DiscoveryModule, DiscoveryService, ModuleRef } from '@nestjs/core';
+import { RedisConnection } from 'bullmq';
 import { RedisService, Workers } from '@hotshelf/redis';
 import { Settings } from '../config/settings.js';
-import { FailFastQueue, PatientWorker } from './queue-clients.js';
+import { FailFastQueue, openQueueClient, PatientWorker } from './queue-clients.js';
 
+RedisConnection.clientFactory = openQueueClient;
 BullModule.queueClass = FailFastQueue;
 BullModule.workerClass = PatientWorker;
 

@@ -1,52 +1,45 @@
 import calculateSlot from 'cluster-key-slot';
-import { Cluster, Redis, type ClusterNode, type ClusterOptions, type RedisOptions } from 'ioredis';
+import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import { parseRedisUrl, type RedisAddress } from './address.js';
 import { HotshelfError } from './errors.js';
 
 export type RedisClient = Redis | Cluster;
 
-/**
- * Where a Redis is: a `redis://` or `rediss://` URL, ioredis options (`sentinels` and `name` for Sentinel),
- * or the seed nodes of a Cluster.
- */
-export type RedisAddress = string | RedisOptions | (ClusterOptions & { cluster: ClusterNode[] });
-
 const SLOTS_REFRESH_MS = 1000;
-const RECONNECT_DELAY_MS = 100;
-const reconnectDelay = (): number => RECONNECT_DELAY_MS;
+const SENTINEL_TIMEOUT_MS = 1000;
 
-/** A command that fails is never sent again, nor kept for later: an increment must not count twice. */
-const AT_MOST_ONCE = {
-  maxRetriesPerRequest: 0,
-  autoResendUnfulfilledCommands: false,
-  autoResubscribe: false,
-  connectTimeout: 2000,
-  disconnectTimeout: 0,
-} satisfies RedisOptions;
-
-export function createClient(address: RedisAddress): RedisClient {
-  const options = { ...AT_MOST_ONCE, enableOfflineQueue: false, retryStrategy: reconnectDelay };
-  if (typeof address === 'string' && /^rediss?:\/\//.test(address)) return new Redis(address, options);
-  if (typeof address !== 'object') {
-    throw new HotshelfError('INVALID_OPTION', 'The Redis url must start with redis:// or rediss://.');
-  }
-  if (address.keyPrefix) {
+/**
+ * A plain ioredis client for any address, with no deadline or breaker: for libraries that bring their own, such
+ * as BullMQ. `behaviour` means the same on every topology. The caller closes the client.
+ */
+export function createRedisClient(address: RedisAddress, behaviour: RedisOptions = {}): RedisClient {
+  const options = typeof address === 'object' ? address : parseRedisUrl(address);
+  if (options.keyPrefix) {
     throw new HotshelfError(
       'INVALID_OPTION',
       'keyPrefix misses channels and breaks BullMQ. Use namespace instead.',
     );
   }
-  if (!('cluster' in address)) {
-    return new Redis({ failoverDetector: true, ...address, ...options, replyMapping: 'legacy' });
+  if (!('cluster' in options)) {
+    return new Redis({
+      failoverDetector: true,
+      // Otherwise one frozen sentinel keeps the others from being asked.
+      sentinelCommandTimeout: SENTINEL_TIMEOUT_MS,
+      ...options,
+      ...behaviour,
+      replyMapping: 'legacy',
+    });
   }
-  const { cluster, redisOptions, ...clusterOptions } = address;
+  const { cluster, redisOptions, ...clusterOptions } = options;
+  const { enableOfflineQueue = true, retryStrategy, ...nodeBehaviour } = behaviour;
   return new Cluster(cluster, {
     // Otherwise only a process that is redirected learns of a failover.
     slotsRefreshInterval: SLOTS_REFRESH_MS,
     ...clusterOptions,
-    enableOfflineQueue: false,
-    retryDelayOnFailover: 0,
-    clusterRetryStrategy: reconnectDelay,
-    redisOptions: { ...redisOptions, ...AT_MOST_ONCE, replyMapping: 'legacy' },
+    enableOfflineQueue,
+    ...(behaviour.autoResendUnfulfilledCommands === false && { retryDelayOnFailover: 0 }),
+    ...(retryStrategy && { clusterRetryStrategy: retryStrategy }),
+    redisOptions: { ...redisOptions, ...nodeBehaviour, replyMapping: 'legacy' },
   });
 }
 

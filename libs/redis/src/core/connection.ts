@@ -1,16 +1,10 @@
 import { Logger } from '@nestjs/common';
 import calculateSlot from 'cluster-key-slot';
 import { EventEmitter, once } from 'node:events';
-import type { Redis } from 'ioredis';
+import type { Redis, RedisOptions } from 'ioredis';
+import type { RedisAddress } from './address.js';
 import { Batcher, pickOwn } from './batcher.js';
-import {
-  addressOf,
-  createClient,
-  dedicatedClient,
-  mastersOf,
-  type RedisAddress,
-  type RedisClient,
-} from './client.js';
+import { addressOf, createRedisClient, dedicatedClient, mastersOf, type RedisClient } from './client.js';
 import { Deadlines } from './deadlines.js';
 import { HotshelfError } from './errors.js';
 import type { Script, ScriptInput, Signature } from './script.js';
@@ -20,6 +14,17 @@ type ScriptCommands = Record<string, (args: unknown[]) => Promise<unknown[]>>;
 
 const HEARTBEAT_MS = 200;
 const CONNECT_TIMEOUT_MS = 2000;
+const RECONNECT_DELAY_MS = 100;
+/** A command that fails is never sent again, nor kept for later: an increment must not count twice. */
+const AT_MOST_ONCE = {
+  maxRetriesPerRequest: 0,
+  autoResendUnfulfilledCommands: false,
+  autoResubscribe: false,
+  enableOfflineQueue: false,
+  connectTimeout: CONNECT_TIMEOUT_MS,
+  disconnectTimeout: 0,
+  retryStrategy: () => RECONNECT_DELAY_MS,
+} satisfies RedisOptions;
 /** Replies that mean "not this server, not now". */
 const WRONG_SERVER = /^(READONLY|LOADING|MASTERDOWN|CLUSTERDOWN|BUSY)\b/;
 /** Replies that mean "not this command, not now". */
@@ -45,7 +50,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
     super();
     this.setMaxListeners(0);
     this.#logger = new Logger(`Redis:${role}`);
-    this.#client = createClient(address);
+    this.#client = createRedisClient(address, AT_MOST_ONCE);
     this.#client.on('ready', () => this.#beat());
     this.#client.on('error', (error: Error) => this.#open(error));
     this.#client.on('close', () => this.#open(new Error('the connection closed')));

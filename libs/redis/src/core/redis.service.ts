@@ -1,5 +1,5 @@
 import type { OnApplicationShutdown } from '@nestjs/common';
-import type { RedisAddress } from './client.js';
+import type { RedisAddress } from './address.js';
 import { RedisConnection } from './connection.js';
 import { toMs, type Duration } from './duration.js';
 import { Keyspace } from './keys.js';
