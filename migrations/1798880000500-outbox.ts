@@ -9,6 +9,7 @@ export class Outbox1798880000500 implements MigrationInterface {
         stream jsonb NOT NULL,
         stream_name text COLLATE "C" GENERATED ALWAYS AS (stream ->> 'name') STORED,
         payload json NOT NULL,
+        created_at timestamptz NOT NULL DEFAULT now(),
         -- Cache keys and tags, until a relay has invalidated them.
         invalidation json,
         -- When a relay may take the row. Null once it is both invalidated and published.

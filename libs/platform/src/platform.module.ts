@@ -6,6 +6,7 @@ import { Settings } from './config/settings.js';
 import { DatabaseModule } from './database/database.module.js';
 import { HealthModule } from './health/health.module.js';
 import { IndexesModule } from './indexes/indexes.module.js';
+import { MetricsModule } from './metrics/metrics.module.js';
 import { OutboxModule } from './outbox/outbox.module.js';
 import { QueuesModule } from './queues/queues.module.js';
 
@@ -16,7 +17,7 @@ export interface PlatformOptions {
   settings?: Settings;
 }
 
-/** What any service needs, available to every module: settings, Redis, Postgres, outbox, indexes, queues, auth, health. */
+/** What any service needs, available to every module: settings, Redis, Postgres, outbox, indexes, queues, auth, health, metrics. */
 @Module({})
 export class PlatformModule {
   static forRoot({ migrations, settings }: PlatformOptions): DynamicModule {
@@ -39,6 +40,7 @@ export class PlatformModule {
         QueuesModule,
         AuthModule,
         HealthModule,
+        MetricsModule,
       ],
       providers: [{ provide: Settings, useFactory: () => settings ?? readSettings(process.env) }],
       exports: [Settings, DatabaseModule, OutboxModule, IndexesModule],

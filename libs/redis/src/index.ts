@@ -71,6 +71,7 @@ export type {
 } from './price-index/price-index.types.js';
 
 export { clientAddress } from './rate-limit/client-address.js';
+export { RATE_LIMIT_CHANNEL, type RateLimitEvent } from './rate-limit/rate-limit-events.js';
 export { RateLimit, SkipRateLimit } from './rate-limit/rate-limit.decorator.js';
 export { RateLimitService } from './rate-limit/rate-limit.service.js';
 export type {

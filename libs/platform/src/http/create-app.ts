@@ -6,6 +6,7 @@ import { acceptStorefrontKey } from '../auth/storefront-key.js';
 import type { Settings } from '../config/settings.js';
 import { JsonLogger } from '../logging/json-logger.js';
 import { logRequests, requestId } from '../logging/request-log.js';
+import { RequestMetrics } from '../metrics/request-metrics.js';
 import { checkInput } from './input-checks.js';
 import { serveOpenApi } from './openapi.js';
 import { ProblemFilter, refuseMalformedRequest, sendProblem } from './problem.filter.js';
@@ -20,7 +21,7 @@ declare module 'fastify' {
   }
 }
 
-const UNVERSIONED_PATHS = ['health/live', 'health/ready'];
+const UNVERSIONED_PATHS = ['health/live', 'health/ready', 'metrics'];
 /** Fits 255 characters of four bytes each, percent-encoded. */
 const MAX_PARAM_LENGTH = 255 * 4 * 3;
 /** Long enough for a large upload on a slow line. */
@@ -53,6 +54,7 @@ export async function createApp(rootModule: Type, settings: Settings): Promise<N
   checkInput(fastify);
   allowStreamedBodies(fastify);
   logRequests(fastify);
+  app.get(RequestMetrics).watch(fastify);
   allowOrigins(app, settings.corsOrigins);
   app.useGlobalPipes(new SchemaPipe()).useGlobalFilters(new ProblemFilter());
   app.setGlobalPrefix('v1', { exclude: UNVERSIONED_PATHS });

@@ -4,6 +4,7 @@ import type { Keyspace } from '../core/keys.js';
 import { RedisService } from '../core/redis.service.js';
 import { Limit, type Charge } from './limit.js';
 import { LocalLimiter } from './local-limiter.js';
+import { publishDecision } from './rate-limit-events.js';
 import type { RateLimitRequest } from './rate-limit.types.js';
 import { RecentRefusals } from './recent-refusals.js';
 import { RedisLimiter } from './redis-limiter.js';
@@ -52,10 +53,14 @@ export class Limiter {
       );
     }
     const refusal = this.#refusals.recall(charges);
-    if (refusal) return Promise.resolve(refusal).then(present);
+    if (refusal) {
+      if (isReal) publishDecision(refusal, 'memory');
+      return Promise.resolve(refusal).then(present);
+    }
     return this.#shared.decide(charges, isReal).then(
       (verdict) => {
         this.#refusals.remember(charges, verdict);
+        if (isReal) publishDecision(verdict, 'redis');
         return present(verdict);
       },
       (error: unknown) => {
@@ -63,7 +68,9 @@ export class Limiter {
           ({ limit }) => limit.terms.whenRedisDown === 'refuse' && limit.cost > 0,
         );
         if (mustFail || !isRedisUnavailable(error)) throw error;
-        return present(this.#local.decide(charges, isReal));
+        const verdict = this.#local.decide(charges, isReal);
+        if (isReal) publishDecision(verdict, 'fallback');
+        return present(verdict);
       },
     );
   }

@@ -27,7 +27,7 @@ export class OpenStream {
   constructor(
     private readonly redis: RedisConnection,
     private readonly keys: Keyspace,
-    private readonly definition: Stream<unknown>,
+    readonly definition: Stream<unknown>,
   ) {
     const { name } = definition;
     this.input = {

@@ -30,6 +30,11 @@ export class StreamService {
     private readonly workers: Workers,
   ) {}
 
+  /** The streams that this process has consumed, published to or asked about. */
+  get inUse(): Stream<unknown>[] {
+    return [...this.#streams.values()].map(({ definition }) => definition);
+  }
+
   /** Resolves to the message's id. The calls of one turn share a round trip and keep their order. */
   async publish<Payload>(stream: Stream<Payload>, payload: NoInfer<Payload>): Promise<string> {
     return this.#open(stream).publish(payload);
