@@ -85,3 +85,12 @@ test('an option named Title keeps real values', () => {
   ]);
   expect(variants.map(({ options }) => options)).toEqual([{}, { Title: 'Folded' }]);
 });
+
+test('a variant is free only if its price says 0: an empty one is listed', () => {
+  const header = 'Handle,Title,Option1 Name,Option1 Value,Variant Price';
+  const { products, prices, rejectedLines, reasons } = read([header, 'tee,Tee,Size,S,0', 'tee,,,M,', 'cap,Cap,Title,Default Title,']);
+  expect(prices).toEqual([0]);
+  expect(products).toMatchObject([{ title: 'Tee', hasRejectedRows: true }]);
+  expect(rejectedLines).toEqual([3, 4]);
+  expect(new Set(reasons)).toEqual(new Set(['The variant has no price. Write 0 if it is free.']));
+});

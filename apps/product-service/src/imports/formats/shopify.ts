@@ -2,7 +2,7 @@ import { categoryPath, htmlOf, listOf, optionsOf, skuOf } from './cells.js';
 import { stockOf, textOrNull, yesOrNo } from './cells.js';
 import type { Layout } from './layout.js';
 import type { ParsedProduct } from './parsed-product.js';
-import { quote, type Cells, type Row } from './row.js';
+import { quote, RowError, type Cells, type Row } from './row.js';
 import { statusOf } from './status.js';
 
 /** A handle's first titled row describes the product. Any of its rows can add a variant or image. */
@@ -34,11 +34,14 @@ export const shopify: Layout = {
   variant({ cells }, head, { prices }) {
     const options = optionsOf(cells, head.cells);
     if (!cells.price && options.length === 0) return undefined;
+    const price = prices.read(cells, 'price');
+    // Shopify takes an empty price for 0, which would give the product away for a forgotten cell.
+    if (typeof price !== 'number') throw new RowError('The variant has no price. Write 0 if it is free.');
     const isPlaceholder = ([name, value]: [string, string]): boolean =>
       /^default title$/i.test(value) || (/^title$/i.test(name) && value === head.cells.title);
     return {
       options: Object.fromEntries(options.filter((option) => !isPlaceholder(option))),
-      price: prices.read(cells, 'price') ?? 0,
+      price,
       compareAtPrice: prices.read(cells, 'compareAtPrice'),
       sku: skuOf(cells),
       stock: trackedStock(cells),
