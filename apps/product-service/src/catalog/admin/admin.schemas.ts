@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import {
-  PRODUCT_LIMITS,
   productDraftSchema,
   stockSchema,
   variantDraftSchema,
+  variantListSchema,
 } from '../products/product-input.schemas.js';
 import { adminProductSchema } from '../products/product-output.schemas.js';
 
@@ -13,7 +13,7 @@ const variantPatchSchema = variantDraftSchema
   .extend({ available: z.boolean().optional().describe('Ignored: it follows from the stock') });
 
 export const productPatchSchema = productDraftSchema
-  .extend({ variants: z.array(variantPatchSchema).min(1).max(PRODUCT_LIMITS.variants) })
+  .extend({ variants: variantListSchema(variantPatchSchema) })
   .partial();
 
 export const stockChangeSchema = z.strictObject({ delta: stockSchema });

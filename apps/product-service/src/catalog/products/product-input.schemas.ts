@@ -81,17 +81,23 @@ export const variantDraftSchema = z.strictObject({
   price: priceSchema,
   compareAtPrice: priceSchema.nullable().optional(),
   sku: optionalName.optional(),
-  options: z
-    .record(name, optionValue)
-    .refine(
-      (options) => Object.keys(options).length <= PRODUCT_LIMITS.options,
-      `Must have at most ${PRODUCT_LIMITS.options} options`,
-    )
-    .optional(),
+  options: z.record(name, optionValue).optional(),
   image: imageUrl.nullable().optional(),
   stock: stockSchema.nullable().optional(),
   allowBackorder: z.boolean().optional(),
 });
+
+/** A product's options are all those that any of its variants names, so they are counted together. */
+export function variantListSchema<T extends z.ZodType<{ options?: Record<string, string> }>>(variant: T): z.ZodArray<T> {
+  return z
+    .array(variant)
+    .min(1)
+    .max(PRODUCT_LIMITS.variants)
+    .refine(
+      (variants) => new Set(variants.flatMap(({ options = {} }) => Object.keys(options))).size <= PRODUCT_LIMITS.options,
+      `Must have at most ${PRODUCT_LIMITS.options} options between them`,
+    );
+}
 
 /** Checks a product against the limits and sanitises its description. It needs no Nest, so runs in a worker. */
 export const productDraftSchema = z.strictObject({
@@ -110,7 +116,7 @@ export const productDraftSchema = z.strictObject({
     .array(z.strictObject({ name, values: z.array(optionValue).max(PRODUCT_LIMITS.variants) }))
     .max(PRODUCT_LIMITS.options)
     .optional(),
-  variants: z.array(variantDraftSchema).min(1).max(PRODUCT_LIMITS.variants),
+  variants: variantListSchema(variantDraftSchema),
 });
 
 /**

@@ -1,4 +1,5 @@
 import { escapeText } from 'entities';
+import { PRODUCT_LIMITS } from '../../catalog/products/product-input.schemas.js';
 import type { Cells } from './row.js';
 import { quote, RowError } from './row.js';
 
@@ -66,7 +67,12 @@ export function optionsOf(cells: Cells, names: Cells): [name: string, value: str
     const number = value && /^option(\d+)Value$/.exec(field)?.[1];
     if (!number) continue;
     const nameField = `option${Number(number)}Name` as const;
-    options.push([names[nameField] || cells[nameField] || `Option ${number}`, value]);
+    const name = names[nameField] || cells[nameField] || `Option ${number}`;
+    // Checked this early because every variant repeats it, though the file has it once.
+    if (name.length > PRODUCT_LIMITS.nameLength) {
+      throw new RowError(`The option name ${quote(name)} is over ${PRODUCT_LIMITS.nameLength} characters. Shorten it.`);
+    }
+    options.push([name, value]);
   }
   return options;
 }

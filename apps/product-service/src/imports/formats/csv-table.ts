@@ -62,9 +62,11 @@ function findHeader(bytes: Buffer, map: ColumnMap): Header {
   const candidates = DELIMITERS.flatMap((delimiter) => [...firstRows(bytes, delimiter, map)]);
   const likeliest = (a: Header, b: Header): number =>
     b.columns.size - a.columns.size || b.values.length - a.values.length || a.line - b.line;
-  const header =
-    candidates.filter(({ columns }) => isComplete(columns)).sort((a, b) => a.line - b.line)[0] ??
-    candidates.sort(likeliest)[0];
+  const complete = candidates.filter(({ columns }) => isComplete(columns)).sort((a, b) => a.line - b.line)[0];
+  if (!complete && candidates.some(({ values }) => values.length > MAX_COLUMNS)) {
+    throw new CatalogFileError('The file has more than 5,000 columns. Remove those that are not needed.');
+  }
+  const header = complete ?? candidates.sort(likeliest)[0];
   if (header) return header;
   throw new CatalogFileError('The file is empty or has no header row. Send a CSV or JSON catalog.');
 }
@@ -73,8 +75,9 @@ function* firstRows(bytes: Buffer, delimiter: string, map: ColumnMap): Generator
   let seen = 0;
   for (const record of new CsvRecords(bytes, delimiter).from({ offset: 0, line: 1 })) {
     if (seen++ > MAX_ROWS_ABOVE_HEADER) return;
-    if ('reason' in record || record.values.length > MAX_COLUMNS) continue;
-    const format = formatOf(record.values, map);
-    yield { ...record, delimiter, format, columns: findColumns(record.values, format, map) };
+    if ('reason' in record) continue;
+    const names = record.values.length > MAX_COLUMNS ? [] : record.values;
+    const format = formatOf(names, map);
+    yield { ...record, delimiter, format, columns: findColumns(names, format, map) };
   }
 }

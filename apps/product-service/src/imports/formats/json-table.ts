@@ -57,12 +57,19 @@ export function openJson(bytes: Buffer, records: () => Iterable<JsonRecord>, map
       let count = 0;
       for (const record of records()) {
         checkRowCount(++count);
-        yield orRejection(record, () => toRow(record));
+        const row = orRejection(record, () => toRow(record));
+        yield 'reason' in row ? { ...row, reason: row.reason + extentOf(bytes, record) } : row;
       }
       const header = [...keysSeen];
       if (header.length > 0) checkColumns(header, findColumns(header, 'flat', map), map);
     },
   };
+}
+
+/** A stray quote or bracket makes one row of several, and the report must not hide the later ones. */
+function extentOf(bytes: Buffer, { offset, line, end }: JsonRecord): string {
+  const lineBreaks = bytes.toString('latin1', offset, end).trimEnd().replaceAll(/[^\n]+/g, '').length;
+  return lineBreaks > 0 ? ` What was left out ends on line ${line + lineBreaks}.` : '';
 }
 
 /** Parses with every number kept as its text, since a float would round prices and long ids. */
