@@ -7,7 +7,7 @@ import {
 } from '@hotshelf/redis';
 import calculateSlot from 'cluster-key-slot';
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { takeRedisClock } from './clock.js';
 import { seededRandom } from './processes/seeded-random.mjs';
 import { startProcess } from './processes/start-process.js';
@@ -228,4 +228,20 @@ it('ends each of 10,000 tickets in one way, with three workers, one frozen, and 
     expect(new Set(cancels.map((ticket) => ticket!.status))).toEqual(new Set(['cancelled', 'matched']));
     expect(loners.slice(0, 50).map(({ id }) => endOf.get(id)!.status)).toEqual(Array(50).fill('waiting'));
   });
+});
+
+it('leaves nothing behind when a process dies in mid-join, after a worker dropped the pool', async () => {
+  const { pools, redis, keys } = await start({ ttl: '300ms', keepEnded: '300ms' });
+  const run = redis.state.run.bind(redis.state);
+  let left: string[] = [];
+  vi.spyOn(redis.state, 'run').mockImplementationOnce(async (script, input) => {
+    await drain(pools);
+    await run(script, input);
+    left = await keys('match*');
+    throw new Error('died');
+  });
+
+  await expect(joinAll(pools, [1])).rejects.toThrow('died');
+  expect(left.map((key) => key.split('|')[1]).sort()).toEqual(['by-rating', 'by-wait', 'entries', 'owners']);
+  await eventually(async () => expect(await keys('match*')).toEqual([]));
 });

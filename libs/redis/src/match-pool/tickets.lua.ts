@@ -55,6 +55,8 @@ export const join = script({
   redis.call('ZADD', byRating, rating, id)
   redis.call('HSET', entries, id, owner .. ' ' .. member)
   redis.call('HSET', owners, owner, id)
+  -- No worker ends the tickets of a pool that the schedule has lost, to a crash in mid-join or to a failover.
+  for _, key in ipairs({ byWait, byRating, entries, owners }) do redis.call('PEXPIRE', key, ttlMs + keepEndedMs) end
   return 1
 `);
 
