@@ -10,6 +10,7 @@ import { CatalogModule } from '../../apps/product-service/src/catalog/catalog.mo
 import { productsChanged } from '../../apps/product-service/src/catalog/products/product-events.js';
 import { ProductWriter } from '../../apps/product-service/src/catalog/products/product-writer.service.js';
 import { ProductsService } from '../../apps/product-service/src/catalog/products/products.service.js';
+import { OutboxRelay } from '../../libs/platform/src/outbox/outbox-relay.js';
 import { createDatabase } from '../support/postgres.js';
 import { startProxy } from '../support/proxy.js';
 import { startRedis } from '../support/redis.js';
@@ -281,6 +282,7 @@ test('a commit wakes the relay, which comes through outages of Redis and Postgre
       `SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%'`,
     );
   const [lost] = await listeners();
+  await postgres.cutBeforeReply(/LISTEN/);
   postgres.disconnect();
   await web.publish('without Postgres');
   await web.emptied();
@@ -302,4 +304,15 @@ test('a commit wakes the relay, which comes through outages of Redis and Postgre
   warn.mockRestore();
   expect(contexts).toContain('Outbox listener');
   expect(contexts).toEqual([...new Set(contexts)]);
+});
+
+test('large events are relayed a few at a time, and one larger than a batch goes too', async () => {
+  const { app, publish, count } = await startOutbox({ WORKERS: 'off' });
+  for (const megabytes of [3, 1.5, 1.5, 1.5, 0]) await publish('x'.repeat(megabytes * 1e6));
+  const relay = async () => [await app.get(OutboxRelay).relayBatch(), await count('epoch IS NOT NULL')];
+  expect([await relay(), await relay(), await relay()]).toEqual([
+    [true, 1],
+    [true, 3],
+    [false, 5],
+  ]);
 });

@@ -10,15 +10,21 @@ import {
 import { Database } from '../database/database.js';
 
 const BATCH_ROWS = 50;
+/** A batch ends with the row that passes this, so that Redis takes it well within a call's deadline. */
+const BATCH_BYTES = 2 * 1024 * 1024;
 
 // Rows are found by their state, not by a cursor, so one that commits late is not skipped. A claim is a lease:
 // a lock would stay with a frozen process. It gives only ids, since a long reply holds its locks until it is read.
 const CLAIM = `
+  WITH due AS (
+    SELECT id, due_at, pg_column_size(payload) + coalesce(pg_column_size(invalidation), 0) AS bytes
+    FROM outbox WHERE due_at <= now() AND (epoch IS NULL OR $1)
+    ORDER BY due_at, id LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED
+  ),
+  queued AS (SELECT id, sum(bytes) OVER (ORDER BY due_at, id) - bytes AS bytes_ahead FROM due)
   UPDATE outbox SET due_at = now() + interval '3 seconds'
-  WHERE id = ANY(ARRAY(
-    SELECT id FROM outbox WHERE due_at <= now() AND (epoch IS NULL OR $1)
-    ORDER BY due_at, id LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED))
-  RETURNING id`;
+  WHERE id = ANY(ARRAY(SELECT id FROM queued WHERE bytes_ahead < ${BATCH_BYTES}))
+  RETURNING id, (SELECT count(*) FROM due) AS due`;
 
 const MARK = `
   UPDATE outbox SET epoch = sent.epoch, entry = string_to_array(sent.entry, '-')::numeric[],
@@ -55,7 +61,7 @@ export class OutboxRelay {
   /** Resolves to whether more rows may be due. */
   async relayBatch(): Promise<boolean> {
     if (!this.redis.state.isUp) return false;
-    const claimed = await this.database.query<{ id: number }>(CLAIM, [this.redis.cache.isUp]);
+    const claimed = await this.database.query<{ id: number; due: number }>(CLAIM, [this.redis.cache.isUp]);
     if (claimed.length === 0) return false;
     const rows = await this.database.query<Row>(SELECT_ROWS, [claimed.map(({ id }) => id)]);
 
@@ -71,7 +77,7 @@ export class OutboxRelay {
 
     const failure = results.find((result) => result.status === 'rejected');
     if (failure) throw failure.reason;
-    return claimed.length === BATCH_ROWS;
+    return claimed.length === BATCH_ROWS || claimed.length < claimed[0]!.due;
   }
 
   private publish(rows: Row[]): Promise<PromiseSettledResult<Placement>[]> {
