@@ -78,6 +78,7 @@ const variables = z.object({
     .toUpperCase()
     .default('USD'),
   RATE_LIMIT_PER_MINUTE: integer(1, 1_000_000_000).default(600),
+  MAX_REQUESTS_IN_FLIGHT: integer(100, 1_000_000).default(4000),
   TRUST_PROXY: commaList('addresses or CIDR ranges, such as 10.0.0.0/8', isAddressOrRange).default([]),
   CORS_ORIGINS: commaList('origins with no path, such as https://shop.example', isOrigin)
     .transform((origins) => origins.map((origin) => new URL(origin).origin))
@@ -111,6 +112,7 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     storefrontApiKey: env.STOREFRONT_API_KEY,
     shopCurrency: env.SHOP_CURRENCY,
     rateLimitPerMinute: env.RATE_LIMIT_PER_MINUTE,
+    maxRequestsInFlight: env.MAX_REQUESTS_IN_FLIGHT,
     trustProxy: env.TRUST_PROXY,
     corsOrigins: env.CORS_ORIGINS,
     workers: env.WORKERS === 'on',

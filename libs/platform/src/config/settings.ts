@@ -21,6 +21,7 @@ export abstract class Settings {
   /** An ISO 4217 code in upper case. */
   abstract readonly shopCurrency: string;
   abstract readonly rateLimitPerMinute: number;
+  abstract readonly maxRequestsInFlight: number;
   abstract readonly trustProxy: string[];
   abstract readonly corsOrigins: string[];
   abstract readonly workers: boolean;

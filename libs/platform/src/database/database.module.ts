@@ -3,6 +3,7 @@ import { TypeOrmModule, type TypeOrmModuleOptions } from '@nestjs/typeorm';
 import pg from 'pg';
 import { DataSource, type DataSourceOptions } from 'typeorm';
 import { Settings } from '../config/settings.js';
+import { BoundedPool } from './bounded-pool.js';
 import { isDatabaseUnavailable } from './database-errors.js';
 import { Database } from './database.js';
 import { CONNECT_TIMEOUT_MS, DeadlineClient } from './deadline-client.js';
@@ -26,11 +27,14 @@ async function connectionOptions(settings: Settings, migrations: URL): Promise<T
   types.setTypeParser(pg.types.builtins.INT8, parseBigint);
   return {
     type: 'postgres',
+    driver: { Pool: BoundedPool },
     url: settings.databaseUrl,
     poolSize: settings.databasePoolSize,
     connectTimeoutMS: CONNECT_TIMEOUT_MS,
     extra: {
       Client: DeadlineClient,
+      // The other places are left to requests that the cache can answer.
+      maxWaiters: settings.maxRequestsInFlight / 4,
       types,
       keepAlive: true,
       statement_timeout: settings.databaseStatementTimeoutMs,

@@ -1,9 +1,10 @@
-import { Controller, Get, ServiceUnavailableException } from '@nestjs/common';
+import { Controller, Get, type OnApplicationShutdown, ServiceUnavailableException } from '@nestjs/common';
 import { type HealthCheckResult, HealthCheckService, HealthIndicatorService } from '@nestjs/terminus';
 import { z } from 'zod';
 import { RedisService } from '@hotshelf/redis';
 import { Public } from '../auth/access.js';
-import { Database } from '../database/database.js';
+import { Settings } from '../config/settings.js';
+import { SideConnection } from '../database/side-connection.js';
 import { Refuses, Returns } from '../http/openapi.js';
 import { Problem } from '../http/problem.js';
 
@@ -16,13 +17,22 @@ const readinessSchema = z.object({
 
 @Public()
 @Controller('health')
-export class HealthController {
+export class HealthController implements OnApplicationShutdown {
+  /** A busy pool must not take the replica out of rotation: its load would exhaust the others' too. */
+  private readonly postgres: SideConnection;
+
   constructor(
     private readonly health: HealthCheckService,
     private readonly indicators: HealthIndicatorService,
-    private readonly database: Database,
     private readonly redis: RedisService,
-  ) {}
+    settings: Settings,
+  ) {
+    this.postgres = new SideConnection(settings.databaseUrl, 'SELECT 1');
+  }
+
+  onApplicationShutdown(): void {
+    this.postgres.close();
+  }
 
   /** Asks no other server: restarting this process would not mend one. */
   @Get('live')
@@ -38,7 +48,7 @@ export class HealthController {
   ready(): Promise<HealthCheckResult> {
     return this.health
       .check([
-        this.probe('postgres', () => this.database.query('SELECT 1')).withTimeout(POSTGRES_TIMEOUT_MS),
+        this.probe('postgres', () => this.postgres.run()).withTimeout(POSTGRES_TIMEOUT_MS),
         this.probe('redis', () => this.redis.state.ping()).degradedOnFailure(),
         this.probe('redisCache', () => this.redis.cache.ping()).degradedOnFailure(),
       ])

@@ -12,6 +12,7 @@ import { serveOpenApi } from './openapi.js';
 import { ProblemFilter, refuseMalformedRequest, sendProblem } from './problem.filter.js';
 import { allowOrigins, setDefaultHeaders } from './response-headers.js';
 import { SchemaPipe } from './schema.pipe.js';
+import { shedOverload } from './shed-overload.js';
 import { allowStreamedBodies } from './streamed-body.js';
 
 declare module 'fastify' {
@@ -53,6 +54,7 @@ export async function createApp(rootModule: Type, settings: Settings): Promise<N
   acceptStorefrontKey(fastify, settings.storefrontApiKey);
   checkInput(fastify);
   allowStreamedBodies(fastify);
+  shedOverload(fastify, settings.maxRequestsInFlight);
   logRequests(fastify);
   app.get(RequestMetrics).watch(fastify);
   allowOrigins(app, settings.corsOrigins);

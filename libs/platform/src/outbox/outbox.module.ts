@@ -1,10 +1,10 @@
 import { Module } from '@nestjs/common';
 import { Workers } from '@hotshelf/redis';
 import { Settings } from '../config/settings.js';
-import { CommitListener } from './commit-listener.js';
+import { SideConnection } from '../database/side-connection.js';
 import { OutboxRelay } from './outbox-relay.js';
 import { OutboxSweeper } from './outbox-sweeper.js';
-import { Outbox } from './outbox.js';
+import { Outbox, OUTBOX_CHANNEL } from './outbox.js';
 import { Routine } from '../workers/routine.js';
 
 /** Any process writes to the outbox, and each one with workers relays it. */
@@ -13,8 +13,9 @@ export class OutboxModule {
   constructor(settings: Settings, workers: Workers, relay: OutboxRelay, sweeper: OutboxSweeper) {
     const relaying = new Routine('Outbox relay', () => relay.relayBatch());
     const sweeping = new Routine('Outbox sweeper', () => sweeper.sweepNext());
-    const listener = new CommitListener(settings, relaying.wake);
-    const listening = new Routine('Outbox listener', () => listener.keepListening().then(() => false));
+    // Repeating LISTEN changes nothing, and finds out a connection that died in silence.
+    const listener = new SideConnection(settings.databaseUrl, `LISTEN ${OUTBOX_CHANNEL}`, relaying.wake);
+    const listening = new Routine('Outbox listener', () => listener.run().then(() => false));
 
     workers.add(relaying.name, relaying.run);
     workers.add(sweeping.name, sweeping.run);

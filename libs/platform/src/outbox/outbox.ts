@@ -2,7 +2,8 @@ import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { CacheService, encodePayload, type InvalidationTargets, type Stream } from '@hotshelf/redis';
 import { Database } from '../database/database.js';
-import { OUTBOX_CHANNEL } from './commit-listener.js';
+
+export const OUTBOX_CHANNEL = 'outbox';
 
 export interface PublishOptions {
   /** The cache entries that the change makes wrong. They go when the transaction ends, even if this process dies. */
