@@ -2,6 +2,7 @@ export interface RequestOptions {
   /** Text and bytes are sent as they are; anything else as JSON. */
   body?: unknown;
   headers?: Record<string, string>;
+  signal?: AbortSignal;
 }
 
 export interface Reply {
@@ -14,7 +15,11 @@ export interface Reply {
 
 /** A function that sends requests to `url`, each with `commonHeaders`. */
 export function httpClient(url: string, commonHeaders: Record<string, string> = {}) {
-  return async (method: string, path: string, { body, headers }: RequestOptions = {}): Promise<Reply> => {
+  return async (
+    method: string,
+    path: string,
+    { body, headers, signal }: RequestOptions = {},
+  ): Promise<Reply> => {
     const isRaw = body === undefined || typeof body === 'string' || body instanceof Uint8Array;
     const sent = new Headers(isRaw ? {} : { 'content-type': 'application/json' });
     for (const [name, value] of Object.entries({ ...commonHeaders, ...headers })) sent.set(name, value);
@@ -23,6 +28,7 @@ export function httpClient(url: string, commonHeaders: Record<string, string> = 
       headers: sent,
       body: isRaw ? (body as RequestInit['body']) : JSON.stringify(body),
       redirect: 'manual',
+      signal,
     });
     const text = await response.text();
     const isJson = text !== '' && /[/+]json\b/.test(response.headers.get('content-type') ?? '');
