@@ -135,7 +135,7 @@ it('a flushed index gives no answer, not an empty one, and a build that is flush
   await client.flushall();
   expect(await scores.inRedis()).toBeUndefined();
   await pause.reached;
-  const complaints = vi.spyOn(Logger, 'warn');
+  const complaints = vi.spyOn(Logger.prototype, 'warn');
   await client.flushall();
   pause.open();
   await expect.poll(() => String(complaints.mock.calls)).toMatch(/lost/);

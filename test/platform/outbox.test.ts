@@ -269,7 +269,7 @@ test('a commit wakes the relay, which comes through outages of Redis and Postgre
   url.port = String(postgres.port);
   const relay = await startOutbox({ ...web.env, DATABASE_URL: url.href, WORKERS: 'on' });
   const seen = relay.consume('test');
-  const warn = vi.spyOn(Logger, 'warn');
+  const warn = vi.spyOn(Logger.prototype, 'warn');
 
   await redis.stop();
   await web.publish('without Redis');
@@ -298,12 +298,9 @@ test('a commit wakes the relay, which comes through outages of Redis and Postgre
   const chained = chain();
   await expect.poll(() => seen).toHaveLength(42);
   await chained;
-  const contexts = warn.mock.calls
-    .map(([, context]) => context)
-    .filter((name) => String(name).startsWith('Outbox'));
+  const contexts = warn.mock.contexts.map((logger: any) => logger.context);
   warn.mockRestore();
-  expect(contexts).toContain('Outbox listener');
-  expect(contexts).toEqual([...new Set(contexts)]);
+  expect(contexts.filter((name) => /^(Outbox|Postgres)/.test(name))).toEqual(['Postgres']);
 });
 
 test('large events are relayed a few at a time, and one larger than a batch goes too', async () => {

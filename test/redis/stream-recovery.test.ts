@@ -126,13 +126,13 @@ describe('trouble with Redis', () => {
     ]);
   });
 
-  test('consumers sit out a freeze, a restart and a flush, and log only their start and end', async () => {
+  test('consumers sit out a freeze, a restart and a flush, and leave the logging to the connection', async () => {
     const server = await startRedis();
     const { publish, consume, settled, streams, redis } = await startStreams(deployment({ url: server.url }));
     const logged: string[] = [];
     for (const level of ['log', 'warn', 'error'] as const) {
       const spy = vi.spyOn(Logger.prototype, level).mockImplementation(function (this: any, message) {
-        if (this.context === 'Stream:orders/mail') logged.push(String(message).split(':')[0]!);
+        if (String(message).includes('unavailable')) logged.push(this.context);
       });
       onTestFinished(() => spy.mockRestore());
     }
@@ -149,12 +149,12 @@ describe('trouble with Redis', () => {
     await gate.reached;
     await server.freeze();
     gate.open();
-    await eventually(() => expect(logged).toEqual(['Paused']));
+    await eventually(() => expect(logged).toEqual(['Redis:state']));
     await expect(publish('refused')).rejects.toMatchObject({ code: 'REDIS_UNAVAILABLE' });
     await sleep(300);
     await server.thaw();
     await carryOn('thawed');
-    expect(logged).toEqual(['Paused', 'Resumed.']);
+    expect(logged).toEqual(['Redis:state']);
 
     await server.stop();
     await server.start();

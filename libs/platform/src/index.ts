@@ -14,6 +14,7 @@ export { StreamedBody } from './http/streamed-body.js';
 export type { IndexDefinition } from './indexes/index.types.js';
 export { Indexes } from './indexes/indexes.js';
 export type { MirroredIndex } from './indexes/mirrored-index.js';
+export { logFailure, queueOutage } from './logging/outages.js';
 export { Outbox, type PublishOptions } from './outbox/outbox.js';
 export { PlatformModule, type PlatformOptions } from './platform.module.js';
 export { serve } from './serve.js';

@@ -6,6 +6,7 @@ export { RedisConnection } from './core/connection.js';
 export { toMs, type Duration } from './core/duration.js';
 export { HotshelfError, isRedisUnavailable, type ErrorCode } from './core/errors.js';
 export { keyPart, Keyspace } from './core/keys.js';
+export { OutageLog } from './core/outage-log.js';
 export { RedisService } from './core/redis.service.js';
 export { script, type Script } from './core/script.js';
 export { Workers, type Work } from './core/workers.js';

@@ -1,4 +1,5 @@
-import { Workers } from '@hotshelf/redis';
+import { logFailure } from '@hotshelf/platform';
+import { OutageLog, Workers } from '@hotshelf/redis';
 import { OnWorkerEvent, Processor, WorkerHost } from '@nestjs/bullmq';
 import { Logger } from '@nestjs/common';
 import type { OnApplicationBootstrap, OnModuleDestroy } from '@nestjs/common';
@@ -13,6 +14,7 @@ const SHARE_OF_SHUTDOWN_GRACE = 0.8;
 @Processor(IMPORTS_QUEUE)
 export class ImportProcessor extends WorkerHost implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly logger = new Logger(ImportProcessor.name);
+  private readonly sweepOutage = new OutageLog('Import sweep');
   private readonly interruption = new AbortController();
   private sweeper?: NodeJS.Timeout;
   private busy = false;
@@ -60,8 +62,9 @@ export class ImportProcessor extends WorkerHost implements OnApplicationBootstra
   private async sweep(): Promise<void> {
     try {
       if (!this.busy && (await this.ledger.anyOwed())) this.queue.wakeWorker();
+      this.sweepOutage.worked();
     } catch (error) {
-      this.logger.warn(`Cannot look for waiting imports: ${(error as Error).message}`);
+      logFailure(error, this.sweepOutage);
     }
   }
 }

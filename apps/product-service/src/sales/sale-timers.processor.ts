@@ -1,7 +1,6 @@
-import { Routine } from '@hotshelf/platform';
+import { queueOutage, Routine } from '@hotshelf/platform';
 import { Workers } from '@hotshelf/redis';
 import { InjectQueue, Processor, WorkerHost } from '@nestjs/bullmq';
-import { Logger } from '@nestjs/common';
 import { Queue } from 'bullmq';
 import { Repricer } from './repricer.service.js';
 
@@ -15,7 +14,6 @@ const MOMENTS = ['startsAt', 'endsAt'] as const;
  */
 @Processor(SALES_QUEUE)
 export class SaleTimers extends WorkerHost {
-  private readonly logger = new Logger(SaleTimers.name);
   private readonly sweep: Routine;
 
   constructor(
@@ -38,14 +36,10 @@ export class SaleTimers extends WorkerHost {
       data: {},
       opts: { jobId: `${sale.id}-${moment}`, delay: Math.max(0, sale[moment].getTime() - Date.now()) },
     }));
-    this.queue
-      .addBulk(jobs)
-      .catch((error: Error) => this.logger.warn(`Sale ${sale.id} is left to the sweep: ${error.message}`));
+    this.queue.addBulk(jobs).catch(queueOutage.stumbled);
   }
 
   clear(id: string): void {
-    Promise.all(MOMENTS.map((moment) => this.queue.remove(`${id}-${moment}`))).catch((error: Error) =>
-      this.logger.warn(`The jobs of deleted sale ${id} will run, and do nothing: ${error.message}`),
-    );
+    Promise.all(MOMENTS.map((moment) => this.queue.remove(`${id}-${moment}`))).catch(queueOutage.stumbled);
   }
 }

@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { postgresOutage } from '../logging/outages.js';
 
 /** Also the longest wait for a free connection, so an exhausted pool gives a quick 503. */
 export const CONNECT_TIMEOUT_MS = 2000;
@@ -18,7 +19,9 @@ export class DeadlineClient extends pg.Client {
   constructor(config: pg.ClientConfig) {
     super(config);
     this.deadlineMs = Number(config.statement_timeout) + GRACE_MS;
+    this.on('error', (error) => postgresOutage.failed(error));
     this.on('drain', () => {
+      postgresOutage.worked();
       if (this.getTransactionStatus() === 'I') this.isLifted = false;
     });
   }

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { HttpStatus, Logger } from '@nestjs/common';
+import { Logger } from '@nestjs/common';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { OutageLog } from '@hotshelf/redis';
 
 const SLOW_REQUEST_MS = 1000;
 const MAX_LOGGED_PATH_LENGTH = 300;
@@ -16,27 +17,36 @@ export function requestId({ headers }: IncomingMessage): string {
 /** Logs each finished request, without its headers, query or body: they hold secrets and personal data. */
 export function logRequests(fastify: FastifyInstance): void {
   const logger = new Logger('Request');
+  const slowness = new OutageLog('Slow requests');
   const logsEverything = Logger.isLevelEnabled('debug');
 
   fastify.addHook('onResponse', (request, reply, done) => {
     const level = levelOf(request, reply);
     if (level !== 'debug' || logsEverything) {
-      const path = request.url.slice(0, MAX_LOGGED_PATH_LENGTH).replace(/[?#].*/, '');
-      logger[level](`${request.method} ${path}`, {
+      logger[level](describe(request), {
         requestId: request.id,
         status: reply.statusCode,
         durationMs: Math.round(reply.elapsedTime),
       });
     }
+    if (reply.elapsedTime >= SLOW_REQUEST_MS && reply.statusCode !== 503) {
+      slowness.stumbled(
+        `${describe(request)} took ${Math.round(reply.elapsedTime)} ms (request ${request.id}).`,
+      );
+    }
     done();
   });
 }
 
+function describe({ method, url }: FastifyRequest): string {
+  return `${method} ${url.slice(0, MAX_LOGGED_PATH_LENGTH).replace(/[?#].*/, '')}`;
+}
+
 function levelOf({ method }: FastifyRequest, reply: FastifyReply): 'debug' | 'log' | 'warn' {
   const status = reply.statusCode;
-  if (status >= 500 || reply.elapsedTime >= SLOW_REQUEST_MS) return 'warn';
-  // A flood that the limiter refuses must not become a flood in the log.
-  if (status === HttpStatus.TOO_MANY_REQUESTS) return 'debug';
+  // A flood that is refused must not become a flood in the log.
+  if (status === 429 || status === 503) return 'debug';
+  if (status >= 500) return 'warn';
   const isRead = method === 'GET' || method === 'HEAD' || method === 'OPTIONS';
   return isRead && status < 400 ? 'debug' : 'log';
 }

@@ -9,7 +9,7 @@ import {
   type WorkerOptions,
 } from 'bullmq';
 import { createRedisClient } from '@hotshelf/redis';
-import { errorLog } from '../logging/error-log.js';
+import { queueOutage } from '../logging/outages.js';
 
 const COMMAND_TIMEOUT_MS = 2000;
 
@@ -27,7 +27,7 @@ export class FailFastQueue extends Queue {
       skipWaitingForReady: true,
       skipVersionCheck: true,
     });
-    this.on('error', errorLog(`Queue ${name}`));
+    this.on('error', queueOutage.stumbled);
   }
 
   /** Skips the polite QUIT, whose failure during an outage would leave the connection retrying for ever. */
@@ -48,7 +48,7 @@ export class PatientWorker extends Worker {
       autorun: false,
       connection: { ...options.connection, enableOfflineQueue: true, commandTimeout: undefined },
     });
-    this.on('error', errorLog(`Worker ${name}`));
+    this.on('error', queueOutage.stumbled);
     this.isStartedByOwner = options.autorun === false;
   }
 

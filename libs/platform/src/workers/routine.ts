@@ -1,4 +1,5 @@
-import { errorLog } from '../logging/error-log.js';
+import { OutageLog } from '@hotshelf/redis';
+import { logFailure } from '../logging/outages.js';
 
 const REST_MS = 1000;
 
@@ -19,12 +20,18 @@ export class Routine {
   };
 
   readonly run = async (stopping: AbortSignal): Promise<void> => {
-    const logError = errorLog(this.name);
+    const log = new OutageLog(this.name);
     stopping.addEventListener('abort', this.wake, { once: true });
     while (!stopping.aborted) {
       this.isWanted = false;
-      const hasMore = await this.step(stopping).catch(logError);
-      if (!hasMore && !this.isWanted) await this.rest();
+      try {
+        const hasMore = await this.step(stopping);
+        log.worked();
+        if (hasMore) continue;
+      } catch (error) {
+        logFailure(error, log);
+      }
+      if (!this.isWanted) await this.rest();
     }
   };
 

@@ -1,5 +1,6 @@
 import { Logger } from '@nestjs/common';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { OutageLog } from '../core/outage-log.js';
 import { READ_LEASE_MS } from './bus.lua.js';
 import type { Invalidation } from './cache.types.js';
 
@@ -20,7 +21,7 @@ interface Delivery {
  */
 export class InvalidationQueue {
   readonly #delivery: Delivery;
-  readonly #logger = new Logger('Cache');
+  readonly #log = new OutageLog('Cache invalidation');
   readonly #keys = new Set<string>();
   readonly #tags = new Set<string>();
   #everything = false;
@@ -46,7 +47,7 @@ export class InvalidationQueue {
     this.#isStopping = true;
     await this.#draining;
     if (this.#failingSince !== undefined)
-      this.#logger.warn('Stopping with invalidations that Redis never took.');
+      Logger.warn('Stopping with invalidations that Redis never took.', 'Cache');
   }
 
   async #drain(): Promise<void> {
@@ -73,10 +74,10 @@ export class InvalidationQueue {
     const round = this.#take();
     try {
       await this.#delivery.send(round);
+      this.#log.worked();
       return true;
     } catch (error) {
-      if (this.#failingSince === undefined)
-        this.#logger.warn(`Bypassed until an invalidation goes through. ${(error as Error).message}`);
+      this.#log.failed(error);
       this.#owe(round);
       return false;
     }

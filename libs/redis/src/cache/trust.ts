@@ -1,5 +1,5 @@
-import { Logger } from '@nestjs/common';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { OutageLog } from '../core/outage-log.js';
 import type { RedisService } from '../core/redis.service.js';
 
 /** After an outage, the time that other processes get to reconnect and replay what they owe. */
@@ -12,6 +12,7 @@ export class Trust {
   readonly #redis: RedisService;
   readonly #verify: () => Promise<void>;
   readonly #onLoss: () => void;
+  readonly #log = new OutageLog('Cache bypassed');
   #owesInvalidations = false;
   /** Counts losses, so that a recovery overtaken by a new outage ends without effect. */
   #losses = 0;
@@ -38,9 +39,10 @@ export class Trust {
     if (losses !== this.#losses || this.#owesInvalidations || !this.#redis.isUp) return;
     try {
       await this.#verify();
+      this.#log.worked();
       if (losses === this.#losses) this.isTrusted = true;
     } catch (error) {
-      if (graceMs <= GRACE_MS) new Logger('Cache').warn(`The cache is bypassed. ${(error as Error).message}`);
+      this.#log.failed(error);
       void this.recover(2 * GRACE_MS);
     }
   }

@@ -1,4 +1,3 @@
-import { Logger } from '@nestjs/common';
 import calculateSlot from 'cluster-key-slot';
 import { EventEmitter, once } from 'node:events';
 import type { Redis, RedisOptions } from 'ioredis';
@@ -7,6 +6,7 @@ import { Batcher, pickOwn } from './batcher.js';
 import { addressOf, createRedisClient, dedicatedClient, mastersOf, type RedisClient } from './client.js';
 import { Deadlines } from './deadlines.js';
 import { HotshelfError } from './errors.js';
+import { OutageLog } from './outage-log.js';
 import type { Script, ScriptInput, Signature } from './script.js';
 
 type Values = (string | null)[];
@@ -36,7 +36,7 @@ const CANNOT_WRITE = /^(OOM|MISCONF|NOREPLICAS|TRYAGAIN)\b/;
  */
 export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   readonly #client: RedisClient;
-  readonly #logger: Logger;
+  readonly #log: OutageLog;
   readonly #deadlines: Deadlines;
   readonly #heartbeat: NodeJS.Timeout;
   readonly #scripts = new Map<object, Batcher<unknown, unknown[]>>();
@@ -49,7 +49,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   constructor(role: string, address: RedisAddress, timeoutMs: number) {
     super();
     this.setMaxListeners(0);
-    this.#logger = new Logger(`Redis:${role}`);
+    this.#log = new OutageLog(`Redis:${role}`, '1s');
     this.#client = createRedisClient(address, AT_MOST_ONCE);
     this.#client.on('ready', () => this.#beat());
     this.#client.on('error', (error: Error) => this.#open(error));
@@ -240,13 +240,13 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
     this.#state = 'down';
     this.#incarnation = undefined;
     this.#outage = new HotshelfError('REDIS_UNAVAILABLE', `Redis is unavailable: ${reason}.`);
-    this.#logger.warn(this.#outage.message);
+    this.#log.failed(this.#outage);
     this.emit('down');
   }
 
   #shut(): void {
     if (this.#state === 'up' || this.#state === 'closed') return;
-    if (this.#state === 'down') this.#logger.log('Redis is back.');
+    this.#log.worked();
     this.#state = 'up';
     this.emit('up');
   }

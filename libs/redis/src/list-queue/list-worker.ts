@@ -37,7 +37,7 @@ export class ListWorker<Payload> {
   }
 
   async run(stopping: AbortSignal): Promise<void> {
-    const outage = new OutageLog(this.#logger);
+    const outage = new OutageLog(`ListQueue:${this.queue.name}`);
     stopping.addEventListener('abort', this.#doorbell.ring);
     while (!this.#isAbandoned && (!stopping.aborted || this.#held.size > 0)) {
       await this.#exchange(stopping).then(

@@ -1,4 +1,3 @@
-import { Logger } from '@nestjs/common';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RedisConnection } from '../core/connection.js';
@@ -30,7 +29,7 @@ export class Matcher<Data> {
   ) {}
 
   async run(store: StoreMatches<Data>, stopping: AbortSignal): Promise<void> {
-    const log = new OutageLog(new Logger(`MatchPool:${this.settings.name}`));
+    const log = new OutageLog(`MatchPool:${this.settings.name}`);
     while (!stopping.aborted) {
       try {
         if (await this.tick(store)) {

@@ -1,4 +1,4 @@
-import type { Logger } from '@nestjs/common';
+import { Logger } from '@nestjs/common';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { backoffMs } from '../core/backoff.js';
@@ -30,6 +30,7 @@ interface Failure {
 export class Consumer<Payload> {
   readonly #input: GroupInput & { consumer: string; maxAttempts: number };
   readonly #doorbell: Doorbell;
+  readonly #logger: Logger;
   readonly #outages: OutageLog;
   readonly #running = new Set<Taken>();
   // Outcomes stay here until Redis has confirmed them.
@@ -47,11 +48,12 @@ export class Consumer<Payload> {
     group: GroupInput,
     private readonly settings: ConsumerSettings,
     private readonly handler: StreamHandler<Payload>,
-    private readonly logger: Logger,
+    name: string,
   ) {
     this.#input = { ...group, consumer: uniqueToken(), maxAttempts: settings.maxAttempts };
     this.#doorbell = new Doorbell(redis, group.stream);
-    this.#outages = new OutageLog(logger);
+    this.#logger = new Logger(name);
+    this.#outages = new OutageLog(name);
   }
 
   async run(stopping: AbortSignal): Promise<void> {
@@ -124,7 +126,7 @@ export class Consumer<Payload> {
     this.#failures.push({ id, attempt, reason, delayMs: backoffMs(this.settings.firstBackoffMs, attempt) });
     if (performance.now() < this.#logFailureFrom) return;
     this.#logFailureFrom = performance.now() + FAILURE_LOG_INTERVAL_MS;
-    this.logger.warn(`Attempt ${attempt} at message ${id} failed: ${inspect(error)}`);
+    this.#logger.warn(`Attempt ${attempt} at message ${id} failed: ${inspect(error)}`);
   }
 
   async #reportFailures(): Promise<void> {
@@ -155,6 +157,6 @@ export class Consumer<Payload> {
   }
 
   #logDeadLetters(count: number): void {
-    if (count > 0) this.logger.error(`New dead letters: ${count}. StreamService.deadLetters lists them.`);
+    if (count > 0) this.#logger.error(`New dead letters: ${count}. StreamService.deadLetters lists them.`);
   }
 }

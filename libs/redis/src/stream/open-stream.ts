@@ -41,7 +41,7 @@ export class OpenStream {
       PUBLISH_BATCH_SIZE,
     );
     this.#logger = new Logger(`Stream:${name}`);
-    this.#outages = new OutageLog(this.#logger);
+    this.#outages = new OutageLog(`Stream:${name}`);
     this.#upkeep = setTimeout(() => void this.#keepUp(), UPKEEP_INTERVAL_MS).unref();
   }
 

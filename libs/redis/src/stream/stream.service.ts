@@ -1,4 +1,4 @@
-import { Injectable, Logger } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { HotshelfError } from '../core/errors.js';
 import { RedisService } from '../core/redis.service.js';
 import { Workers } from '../core/workers.js';
@@ -45,13 +45,7 @@ export class StreamService {
     const open = this.#open(stream);
     const name = `Stream:${stream.name}/${options.group}`;
     const group = open.groupInput(options.group);
-    const consumer = new Consumer(
-      this.redis.state,
-      group,
-      consumerSettings(options),
-      handler,
-      new Logger(name),
-    );
+    const consumer = new Consumer(this.redis.state, group, consumerSettings(options), handler, name);
     open.declare(options.group);
     this.workers.add(name, (stopping) => consumer.run(stopping));
     this.redis.beforeClose(async () => consumer.close());
