@@ -8,7 +8,7 @@ export { Database } from './database/database.js';
 export { type Attempt, Idempotency, IdempotencyKey } from './database/idempotency.js';
 export { createApp } from './http/create-app.js';
 export { type JsonBody, jsonBody, sendPublic } from './http/json-body.js';
-export { Refuses, Returns } from './http/openapi.js';
+export { Refuses, Returns, ReturnsPublic } from './http/openapi.js';
 export { type FieldError, Problem } from './http/problem.js';
 export { StreamedBody } from './http/streamed-body.js';
 export type { IndexDefinition } from './indexes/index.types.js';

@@ -5,7 +5,7 @@ import { limitSchema, withDefault } from '../catalog/listing/listing.schemas.js'
 const MAX_AWARD = 1_000_000_000;
 
 /** Whatever a token's `sub` may be, exactly as it is. */
-export const shopperIdSchema = z.string().regex(/^.{1,255}$/su, 'Must be 1 to 255 characters');
+export const shopperIdSchema = z.string('Must be 1 to 255 characters').min(1).max(255);
 
 export const awardSchema = z.strictObject({
   shopperId: shopperIdSchema,

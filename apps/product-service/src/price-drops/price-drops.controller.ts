@@ -1,4 +1,4 @@
-import { Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import { ReturnsPublic, sendPublic, Storefront } from '@hotshelf/platform';
 import { Controller, Get, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
@@ -16,7 +16,7 @@ export class PriceDropsController {
   constructor(private readonly drops: PriceDropsService) {}
 
   @Get()
-  @Returns(dropPageSchema)
+  @ReturnsPublic(dropPageSchema)
   async list(
     @Query({ schema: pagingSchema }) paging: Paging,
     @Req() request: FastifyRequest,

@@ -1,4 +1,12 @@
-import { AdminOnly, jsonBody, Refuses, Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import {
+  AdminOnly,
+  jsonBody,
+  Refuses,
+  Returns,
+  ReturnsPublic,
+  sendPublic,
+  Storefront,
+} from '@hotshelf/platform';
 import { Body, Controller, Delete, Get, HttpCode, Param, Put, Query, Req, Res } from '@nestjs/common';
 import { ApiNoContentResponse } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -20,7 +28,7 @@ export class StoresController {
 
   @Storefront()
   @Get('stores/nearby')
-  @Returns(nearbyListSchema)
+  @ReturnsPublic(nearbyListSchema)
   async nearby(
     @Query({ schema: nearbyQuerySchema }) query: NearbyQuery,
     @Req() request: FastifyRequest,

@@ -33,7 +33,7 @@ const radiusKm = z
   .positive()
   .max(MAX_RADIUS_KM);
 
-export const storeIdSchema = z.string().regex(/^.{1,64}$/su, 'Must be 1 to 64 characters');
+export const storeIdSchema = z.string('Must be 1 to 64 characters').min(1).max(64);
 export const storeInputSchema = z.strictObject({ name: textSchema(255).min(1), lat, lng });
 export const storeSchema = storeInputSchema.extend({ id: storeIdSchema });
 

@@ -1,4 +1,4 @@
-import { Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import { ReturnsPublic, sendPublic, Storefront } from '@hotshelf/platform';
 import { Controller, Get, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { cardListSchema } from '../catalog/listing/listing.schemas.js';
@@ -11,7 +11,7 @@ export class SuggestController {
   constructor(private readonly suggestions: SuggestService) {}
 
   @Get()
-  @Returns(cardListSchema)
+  @ReturnsPublic(cardListSchema)
   async suggest(
     @Query({ schema: suggestQuerySchema }) query: SuggestQuery,
     @Req() request: FastifyRequest,

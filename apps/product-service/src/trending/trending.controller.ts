@@ -1,4 +1,4 @@
-import { Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import { ReturnsPublic, sendPublic, Storefront } from '@hotshelf/platform';
 import { Controller, Get, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { cardsBody } from '../catalog/listing/cards-body.js';
@@ -12,7 +12,7 @@ export class TrendingController {
   constructor(private readonly trending: TrendingProducts) {}
 
   @Get()
-  @Returns(cardListSchema)
+  @ReturnsPublic(cardListSchema)
   async list(
     @Query({ schema: trendingQuerySchema }) query: TrendingQuery,
     @Req() request: FastifyRequest,

@@ -67,7 +67,10 @@ function allow(access: Access): AccessDecorator {
   return applyDecorators(
     refuseSecondDecision,
     SetMetadata(ACCESS, access),
-    Refuses('default', 'An error; for bad input, a 400 whose `errors` name each field and cause'),
+    Refuses(
+      'default',
+      'Bad input (a 400 whose `errors` name each field and cause; 413, 414, 415 or 431), or a 5xx',
+    ),
   );
 }
 

@@ -10,7 +10,7 @@ import { Problem } from '../http/problem.js';
 
 const POSTGRES_TIMEOUT_MS = 1000;
 
-const readinessSchema = z.object({
+const readinessSchema = z.looseObject({
   status: z.enum(['ok', 'degraded']),
   details: z.record(z.string(), z.looseObject({ status: z.enum(['up', 'degraded']) })),
 });

@@ -3,6 +3,8 @@ import { Problem } from './problem.js';
 
 export const MAX_JSON_BYTES = 2 * 1024 * 1024;
 const MAX_JSON_DEPTH = 32;
+/** A schema reports every wrong value, and far more reports than this overflow its stack. */
+const MAX_JSON_VALUES = 100_000;
 
 // Postgres can store neither, so they are refused here, once, for every route.
 const UNSTORABLE = 'must not contain a NUL character or half of a surrogate pair';
@@ -38,22 +40,25 @@ function parseJson(bytes: Buffer): unknown {
   } catch (error) {
     throw new Problem(400, 'invalid_json', `The body is not JSON in UTF-8: ${(error as Error).message}`);
   }
-  checkValue(body, []);
+  if (checkValue(body, []) > MAX_JSON_VALUES) refuse([], `must hold at most ${MAX_JSON_VALUES} values`);
   return body;
 }
 
-function checkValue(value: unknown, path: string[]): void {
+/** Returns how many values it checked. */
+function checkValue(value: unknown, path: string[]): number {
   if (typeof value === 'string' && UNSTORABLE_IN_TEXT.test(value)) refuse(path, UNSTORABLE);
-  if (typeof value !== 'object' || value === null) return;
+  if (typeof value !== 'object' || value === null) return 1;
   if (path.length >= MAX_JSON_DEPTH) refuse(path, `is nested deeper than ${MAX_JSON_DEPTH} levels`);
 
+  let count = 1;
   for (const key of Object.keys(value)) {
     if (UNSTORABLE_IN_TEXT.test(key)) refuse(path, `its keys ${UNSTORABLE}`);
     if (key === '__proto__') refuse(path, 'must not have the key __proto__');
     path.push(key);
-    checkValue((value as Record<string, unknown>)[key], path);
+    count += checkValue((value as Record<string, unknown>)[key], path);
     path.pop();
   }
+  return count;
 }
 
 function refuse(path: string[], message: string): never {

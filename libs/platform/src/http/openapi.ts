@@ -1,5 +1,5 @@
 import { applyDecorators, HttpCode, type INestApplication } from '@nestjs/common';
-import { ApiResponse, DocumentBuilder, type OpenAPIObject, SwaggerModule } from '@nestjs/swagger';
+import { ApiHeader, ApiResponse, DocumentBuilder, type OpenAPIObject, SwaggerModule } from '@nestjs/swagger';
 import { z } from 'zod';
 
 const problemSchema = z.looseObject({
@@ -16,6 +16,15 @@ export function Returns(schema: z.ZodType, status = 200): MethodDecorator {
   return applyDecorators(
     HttpCode(status),
     ApiResponse({ status, description: schema.description ?? 'Success', standardSchema: schema }),
+  );
+}
+
+/** Documents a route that answers through `sendPublic`: its body, and the 304 for a caller who has it. */
+export function ReturnsPublic(schema: z.ZodType): MethodDecorator {
+  return applyDecorators(
+    Returns(schema),
+    ApiHeader({ name: 'If-None-Match', required: false, description: 'The `ETag` of an earlier answer' }),
+    ApiResponse({ status: 304, description: 'The answer with that `ETag` still holds' }),
   );
 }
 

@@ -12,7 +12,7 @@ import {
   Query,
   Res,
 } from '@nestjs/common';
-import { ApiHeader } from '@nestjs/swagger';
+import { ApiHeader, ApiNoContentResponse } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { type Paging, pagingSchema } from '../listing/listing.schemas.js';
 import { idSchema, type ProductDraft, productDraftSchema } from '../products/product-input.schemas.js';
@@ -80,6 +80,7 @@ export class AdminProductsController {
   @Delete(':id')
   @OneProduct()
   @HttpCode(204)
+  @ApiNoContentResponse({ description: 'The product is deleted' })
   remove(
     @Param('id', { schema: idSchema }) id: string,
     @Res({ passthrough: true }) reply: FastifyReply,

@@ -1,4 +1,4 @@
-import { Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import { ReturnsPublic, sendPublic, Storefront } from '@hotshelf/platform';
 import { Controller, Get, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { FacetsService } from './facets.service.js';
@@ -22,7 +22,7 @@ export class ListingController {
   ) {}
 
   @Get('products')
-  @Returns(cardPageSchema)
+  @ReturnsPublic(cardPageSchema)
   async list(
     @Query({ schema: listQuerySchema }) query: ListQuery,
     @Req() request: FastifyRequest,
@@ -32,7 +32,7 @@ export class ListingController {
   }
 
   @Get('facets')
-  @Returns(facetsSchema)
+  @ReturnsPublic(facetsSchema)
   async facets(
     @Query({ schema: filterSchema }) filter: Filter,
     @Req() request: FastifyRequest,
@@ -42,7 +42,7 @@ export class ListingController {
   }
 
   @Get('categories')
-  @Returns(categoryTreeSchema)
+  @ReturnsPublic(categoryTreeSchema)
   async categories(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
     sendPublic(request, reply, await this.counts.categories());
   }

@@ -88,13 +88,16 @@ export const variantDraftSchema = z.strictObject({
 });
 
 /** A product's options are all those that any of its variants names, so they are counted together. */
-export function variantListSchema<T extends z.ZodType<{ options?: Record<string, string> }>>(variant: T): z.ZodArray<T> {
+export function variantListSchema<T extends z.ZodType<{ options?: Record<string, string> }>>(
+  variant: T,
+): z.ZodArray<T> {
   return z
     .array(variant)
     .min(1)
     .max(PRODUCT_LIMITS.variants)
     .refine(
-      (variants) => new Set(variants.flatMap(({ options = {} }) => Object.keys(options))).size <= PRODUCT_LIMITS.options,
+      (variants) =>
+        new Set(variants.flatMap(({ options = {} }) => Object.keys(options))).size <= PRODUCT_LIMITS.options,
       `Must have at most ${PRODUCT_LIMITS.options} options between them`,
     );
 }

@@ -1,4 +1,4 @@
-import { Refuses, Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import { Refuses, ReturnsPublic, sendPublic, Storefront } from '@hotshelf/platform';
 import { Controller, Get, Param, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { addressSchema } from './product-input.schemas.js';
@@ -11,7 +11,7 @@ export class ProductsController {
   constructor(private readonly products: ProductsService) {}
 
   @Get(':handle')
-  @Returns(productSchema)
+  @ReturnsPublic(productSchema)
   @Refuses(404, 'The storefront has no product with this handle or id')
   async get(
     @Param('handle', { schema: addressSchema }) handleOrId: string,

@@ -1,4 +1,4 @@
-import { jsonBody, Returns, sendPublic, Storefront } from '@hotshelf/platform';
+import { jsonBody, ReturnsPublic, sendPublic, Storefront } from '@hotshelf/platform';
 import { Controller, Get, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
@@ -12,7 +12,7 @@ export class ShopController {
   constructor(private readonly shop: ShopService) {}
 
   @Get()
-  @Returns(shopSchema)
+  @ReturnsPublic(shopSchema)
   get(@Req() request: FastifyRequest, @Res() reply: FastifyReply): void {
     const { currency, currencyExponent } = this.shop;
     sendPublic(request, reply, jsonBody({ currency, currencyExponent }));

@@ -70,7 +70,9 @@ export function optionsOf(cells: Cells, names: Cells): [name: string, value: str
     const name = names[nameField] || cells[nameField] || `Option ${number}`;
     // Checked this early because every variant repeats it, though the file has it once.
     if (name.length > PRODUCT_LIMITS.nameLength) {
-      throw new RowError(`The option name ${quote(name)} is over ${PRODUCT_LIMITS.nameLength} characters. Shorten it.`);
+      throw new RowError(
+        `The option name ${quote(name)} is over ${PRODUCT_LIMITS.nameLength} characters. Shorten it.`,
+      );
     }
     options.push([name, value]);
   }

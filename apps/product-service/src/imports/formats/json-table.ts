@@ -68,7 +68,10 @@ export function openJson(bytes: Buffer, records: () => Iterable<JsonRecord>, map
 
 /** A stray quote or bracket makes one row of several, and the report must not hide the later ones. */
 function extentOf(bytes: Buffer, { offset, line, end }: JsonRecord): string {
-  const lineBreaks = bytes.toString('latin1', offset, end).trimEnd().replaceAll(/[^\n]+/g, '').length;
+  const lineBreaks = bytes
+    .toString('latin1', offset, end)
+    .trimEnd()
+    .replaceAll(/[^\n]+/g, '').length;
   return lineBreaks > 0 ? ` What was left out ends on line ${line + lineBreaks}.` : '';
 }
 

@@ -2,6 +2,7 @@ import {
   CurrentShopper,
   jsonBody,
   Returns,
+  ReturnsPublic,
   sendPublic,
   type Shopper,
   ShopperOnly,
@@ -24,7 +25,7 @@ export class BoardsController {
 
   @Get('leaderboard')
   @ShopperOrVisitor({ optional: true })
-  @Returns(boardSchema)
+  @ReturnsPublic(boardSchema)
   async everyone(
     @Query({ schema: boardQuerySchema }) query: BoardQuery,
     @CurrentShopper() shopper: Shopper | undefined,
