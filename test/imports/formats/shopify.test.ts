@@ -88,7 +88,12 @@ test('an option named Title keeps real values', () => {
 
 test('a variant is free only if its price says 0: an empty one is listed', () => {
   const header = 'Handle,Title,Option1 Name,Option1 Value,Variant Price';
-  const { products, prices, rejectedLines, reasons } = read([header, 'tee,Tee,Size,S,0', 'tee,,,M,', 'cap,Cap,Title,Default Title,']);
+  const { products, prices, rejectedLines, reasons } = read([
+    header,
+    'tee,Tee,Size,S,0',
+    'tee,,,M,',
+    'cap,Cap,Title,Default Title,',
+  ]);
   expect(prices).toEqual([0]);
   expect(products).toMatchObject([{ title: 'Tee', hasRejectedRows: true }]);
   expect(rejectedLines).toEqual([3, 4]);
