@@ -22,6 +22,10 @@ export interface EntryOptions extends ScopeOption {
   staleFor?: Duration;
   /** Share one deeply frozen copy of plain data between callers, instead of making a copy for each. */
   immutable?: boolean;
+  /** Spreads the key's Redis reads over this many copies, up to 64, which a Cluster puts in different slots. */
+  copies?: number;
+  /** Reads from the replicas of a Cluster or Sentinel set. Without `copies`, an invalidated value may be served. */
+  fromReplicas?: boolean;
 }
 
 export interface CacheOptions extends EntryOptions {

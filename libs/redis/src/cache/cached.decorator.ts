@@ -4,7 +4,7 @@ import { CacheBinder } from './cache-binder.js';
 import type { EntryOptions } from './cache.types.js';
 import { KnownClasses } from './classes.js';
 import { wrapMethod, type Accepting, type AsyncMethod, type Host, type Method } from './decorated-method.js';
-import { longestLifeMs } from './entry.js';
+import { checkOptions } from './entry.js';
 import { methodName, scopedNames, scopePrefix, userName } from './names.js';
 
 export interface CachedOptions<Key, Tags> extends EntryOptions {
@@ -28,7 +28,7 @@ export function Cached<
   property: string | symbol,
   descriptor: TypedPropertyDescriptor<M> & Accepting<Key, Parameters<M>> & Accepting<Tags, Parameters<M>>,
 ) => void {
-  longestLifeMs(options); // Refuses a bad duration at boot.
+  checkOptions(options); // At boot, not at the first call.
   const key = options.key as ((...args: unknown[]) => string) | undefined;
   const tags = options.tags as ((...args: unknown[]) => string[]) | undefined;
 

@@ -1,16 +1,18 @@
 import { toMs } from '../core/duration.js';
+import { requireInteger } from '../core/errors.js';
 import { TOKEN_LENGTH } from '../core/token.js';
 import type { EntryOptions } from './cache.types.js';
 import type { CachedValue } from './cached-value.js';
 
 /** A value and its lifetime, in milliseconds on the clock that all replicas share (see `ReadLease.now`). */
-export interface Entry {
-  value: CachedValue;
+export interface Entry<Value = CachedValue> {
+  value: Value;
   /** A read after this moment reloads the value in the background. */
   refreshAt: number;
   expiresAt: number;
 }
 
+const MAX_COPIES = 64;
 const MAX_TTL_CUT = 0.2;
 const DEFAULT_NULL_TTL_MS = 10_000;
 
@@ -68,6 +70,11 @@ function timeAt(text: string, start: number): number {
 
 export function staleMs({ staleFor }: EntryOptions): number {
   return staleFor ? toMs(staleFor) : 0;
+}
+
+export function checkOptions(options: EntryOptions): void {
+  longestLifeMs(options);
+  if (options.copies !== undefined) requireInteger('copies', options.copies, 1, MAX_COPIES);
 }
 
 /** The longest that an entry can stay in Redis. Throws if an option is not a duration. */

@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import type { Invalidation } from './cache.types.js';
+import type { CachedValue } from './cached-value.js';
 import type { Entry } from './entry.js';
 
-export interface MemoryEntry extends Entry {
+export interface MemoryEntry<Value = CachedValue> extends Entry<Value> {
   tags: readonly string[];
 }
 
@@ -12,8 +13,8 @@ const BYTES_PER_ENTRY = 400;
 const BYTES_PER_TAG = 250;
 
 /** This process's copies, bounded in bytes. Whether they may be served is for the read lease to say. */
-export class MemoryTier {
-  readonly #entries: LRUCache<string, MemoryEntry>;
+export class MemoryTier<Value extends { payload: string } = CachedValue> {
+  readonly #entries: LRUCache<string, MemoryEntry<Value>>;
   readonly #keysByTag = new Map<string, Set<string>>();
   readonly #maxBytes: number;
 
@@ -25,11 +26,11 @@ export class MemoryTier {
     });
   }
 
-  get(key: string): MemoryEntry | undefined {
+  get(key: string): MemoryEntry<Value> | undefined {
     return this.#entries.get(key);
   }
 
-  set(key: string, tags: readonly string[], { value, refreshAt, expiresAt }: Entry): void {
+  set(key: string, tags: readonly string[], { value, refreshAt, expiresAt }: Entry<Value>): void {
     let size = BYTES_PER_ENTRY + BYTES_PER_CHARACTER * (key.length + value.payload.length);
     for (const tag of tags) size += BYTES_PER_TAG + BYTES_PER_CHARACTER * tag.length;
     if (size > this.#maxBytes) return;
@@ -51,7 +52,7 @@ export class MemoryTier {
     this.drop({ keys, tags: [] });
   }
 
-  #untag(key: string, { tags }: MemoryEntry): void {
+  #untag(key: string, { tags }: MemoryEntry<Value>): void {
     for (const tag of tags) {
       const keys = this.#keysByTag.get(tag);
       if (keys?.delete(key) && keys.size === 0) this.#keysByTag.delete(tag);

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { RedisConnection } from '../core/connection.js';
 import { cacheEvents } from './cache-events.js';
 import type { Lookup } from './cache.types.js';
 import { CachedValue } from './cached-value.js';
@@ -44,6 +45,17 @@ export class ReadThrough {
       reportRedisError(lookup, error);
     }
     return this.loadMissing(lookup, lease);
+  }
+
+  /** What a replica has, unless it is due for a refresh. It may have been invalidated since. */
+  async peek(lookup: Lookup, replicas: RedisConnection): Promise<Entry | undefined> {
+    try {
+      const { slot } = await this.#tier.read(lookup, replicas);
+      return slot && this.#now() < slot.refreshAt ? this.#serve(slot, lookup) : undefined;
+    } catch (error) {
+      reportRedisError(lookup, error);
+      return undefined;
+    }
   }
 
   /** Without a lease, the value does not go to Redis. */

@@ -52,10 +52,10 @@ export class RedisTier {
     this.#now = now;
   }
 
-  read({ key, tags }: Lookup): Promise<Sighting> {
+  read({ key, tags }: Lookup, source = this.#redis): Promise<Sighting> {
     const keys = [this.#entries.key(key), this.#everything];
     for (const tag of tags.length > 1 ? tags.toSorted() : tags) keys.push(this.#tags.key(tag));
-    return this.#redis.get(keys).then((values) => sightingOf(keys, values));
+    return source.get(keys).then((values) => sightingOf(keys, values));
   }
 
   /** Takes the lease, leaving any value readable. Undefined when the entry changed since it was seen. */

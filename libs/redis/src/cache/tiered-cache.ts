@@ -5,7 +5,8 @@ import { Bus } from './bus.js';
 import { cacheEvents } from './cache-events.js';
 import type { CacheModuleOptions, Invalidation, Lookup } from './cache.types.js';
 import { CallContext } from './call-context.js';
-import { longestLifeMs } from './entry.js';
+import { Copies } from './copies.js';
+import { checkOptions, type Entry } from './entry.js';
 import { Flights, STUCK_LOAD_MS } from './flights.js';
 import { InvalidationQueue } from './invalidation-queue.js';
 import { MemoryTier, type MemoryEntry } from './memory-tier.js';
@@ -28,6 +29,7 @@ export class TieredCache {
   readonly #memory: MemoryTier;
   readonly #lease: ReadLease;
   readonly #readThrough: ReadThrough;
+  readonly #copies: Copies;
   readonly #trust: Trust;
   readonly #flights: Flights;
   readonly #owed: InvalidationQueue;
@@ -43,15 +45,22 @@ export class TieredCache {
       requireInteger('cache.memoryBytes', options.memoryBytes ?? DEFAULT_MEMORY_BYTES, 0),
     );
     this.#readThrough = new ReadThrough(tier, this.context, this.#lease.now);
+    this.#copies = new Copies(redis, this.#lease, (lookup) => this.#readThrough.fetch(lookup));
     this.#trust = new Trust(
       redis,
       () => tier.dropIfRestarted(),
       () => this.#drop(EVERYTHING),
     );
     this.#flights = new Flights({
-      fetch: (lookup) =>
-        this.#trust.isTrusted ? this.#readThrough.fetch(lookup) : this.#readThrough.loadMissing(lookup),
-      keep: ({ key, tags }, entry) => this.#trust.isTrusted && this.#memory.set(key, tags, entry),
+      fetch: (lookup) => {
+        if (!this.#trust.isTrusted) return this.#readThrough.loadMissing(lookup);
+        return (lookup.options.copies ? this.#copies : this.#readThrough).fetch(lookup);
+      },
+      keep: (lookup, entry) => {
+        if (!this.#trust.isTrusted) return;
+        this.#memory.set(lookup.key, lookup.tags, entry);
+        if (lookup.options.copies) this.#copies.note(lookup, entry);
+      },
       isInformed: () => this.#trust.isTrusted && performance.now() < this.#lease.heldUntil,
     });
     this.#owed = new InvalidationQueue({
@@ -88,8 +97,12 @@ export class TieredCache {
     const { immutable } = lookup.options;
     const entry = this.#fromMemory(lookup);
     if (entry) return entry.value.read(immutable);
-    longestLifeMs(lookup.options); // Refuses bad options before a lease is taken under them.
-    return this.#flights.share(lookup).then(({ value }) => value.read(immutable));
+    checkOptions(lookup.options); // Before a lease is taken under them.
+    const fetched =
+      lookup.options.fromReplicas && !lookup.options.copies
+        ? this.#fromReplicas(lookup)
+        : this.#flights.share(lookup);
+    return fetched.then(({ value }) => value.read(immutable));
   }
 
   /** Resolves to whether every replica confirmed it. */
@@ -116,6 +129,12 @@ export class TieredCache {
     return entry;
   }
 
+  /** Outside the flights: a value that may lag must reach neither memory, where it would stay, nor another caller. */
+  async #fromReplicas(lookup: Lookup): Promise<Entry> {
+    const replicas = this.#trust.isTrusted && this.redis.cacheReplicas();
+    return (replicas && (await this.#readThrough.peek(lookup, replicas))) || this.#flights.share(lookup);
+  }
+
   /** The new value is not put in memory: the next read takes it from Redis, where a lease vouches for it. */
   async #refresh(lookup: Lookup, entry: MemoryEntry): Promise<void> {
     entry.refreshAt = entry.expiresAt;
@@ -124,6 +143,7 @@ export class TieredCache {
 
   readonly #drop = (invalidation: Invalidation): void => {
     this.#memory.drop(invalidation);
+    this.#copies.drop(invalidation);
     this.#flights.drop(invalidation);
   };
 

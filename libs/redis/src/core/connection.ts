@@ -7,6 +7,7 @@ import { addressOf, createRedisClient, dedicatedClient, mastersOf, type RedisCli
 import { Deadlines } from './deadlines.js';
 import { HotshelfError } from './errors.js';
 import { OutageLog } from './outage-log.js';
+import { replicasReadBy } from './replicas.js';
 import type { Script, ScriptInput, Signature } from './script.js';
 
 type Values = (string | null)[];
@@ -206,7 +207,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
     if (this.#client.status !== 'ready') return;
     const masters = mastersOf(this.#client);
     this.#noticeFailover(masters);
-    const pings = Promise.all(masters.map((master) => master.ping()));
+    const pings = Promise.all([...masters, ...replicasReadBy(this.#client)].map((node) => node.ping()));
     this.#deadlines.watch(pings, this.#explain).then(
       () => this.#shut(),
       (error: Error) => this.#open(error),

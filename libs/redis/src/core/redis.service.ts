@@ -3,6 +3,7 @@ import type { RedisAddress } from './address.js';
 import { RedisConnection } from './connection.js';
 import { toMs, type Duration } from './duration.js';
 import { Keyspace } from './keys.js';
+import { replicasOf } from './replicas.js';
 
 export interface ConnectionOptions {
   /** The `state` Redis, which must never evict: limits, locks, queues, indexes, the invalidation bus. */
@@ -22,6 +23,8 @@ export class RedisService implements OnApplicationShutdown {
   readonly cache: RedisConnection;
   /** One or two: both roles share a connection when they share a server. */
   readonly connections: readonly RedisConnection[];
+  readonly #connectReplicas: (() => RedisConnection) | undefined;
+  #replicas: RedisConnection | undefined;
   readonly #lastSteps: (() => Promise<void>)[] = [];
 
   constructor({ url, cacheUrl = url, namespace, timeout = '500ms' }: ConnectionOptions) {
@@ -29,6 +32,8 @@ export class RedisService implements OnApplicationShutdown {
     this.state = new RedisConnection('state', url, toMs(timeout));
     this.cache = cacheUrl === url ? this.state : new RedisConnection('cache', cacheUrl, toMs(timeout));
     this.connections = [...new Set([this.state, this.cache])];
+    const replicas = replicasOf(cacheUrl);
+    if (replicas) this.#connectReplicas = () => new RedisConnection('replicas', replicas, toMs(timeout));
   }
 
   /** Resolves even when Redis is down: every capability has an answer for that. */
@@ -40,6 +45,15 @@ export class RedisService implements OnApplicationShutdown {
 
   get isUp(): boolean {
     return this.state.isUp && this.cache.isUp;
+  }
+
+  /**
+   * The replicas of the `cache` Redis, if it has any that answer. The first call starts to connect, behind a
+   * breaker of their own.
+   */
+  cacheReplicas(): RedisConnection | undefined {
+    if (this.cache.isUp) this.#replicas ??= this.#connectReplicas?.();
+    return this.#replicas?.isUp ? this.#replicas : undefined;
   }
 
   keyspace(kind: string): Keyspace {
@@ -54,5 +68,6 @@ export class RedisService implements OnApplicationShutdown {
   async onApplicationShutdown(): Promise<void> {
     await Promise.allSettled(this.#lastSteps.map((step) => step()));
     await Promise.all(this.connections.map((connection) => connection.close()));
+    await this.#replicas?.close();
   }
 }
