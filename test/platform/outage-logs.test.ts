@@ -1,11 +1,11 @@
-import { test } from 'vitest';
-import { localPostgres } from '../../tools/servers/find.js';
-import { freePort } from '../../tools/servers/ports.js';
-import { afterFile } from '../support/cleanup.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Controller, Get, Logger } from '@nestjs/common';
+import { test, vi } from 'vitest';
+import { Public } from '@hotshelf/platform';
+import { startPostgres } from '../support/postgres.js';
 import { startRedis } from '../support/redis.js';
-import { scratchPath } from '../support/scratch.js';
 import { type Service, startService } from '../support/service.js';
-import { countStatuses } from './app.js';
+import { barrier, countStatuses, startApp } from './app.js';
 
 const VISITOR = { headers: { 'x-visitor-id': crypto.randomUUID() } };
 
@@ -50,14 +50,7 @@ test.concurrent(
 );
 
 test.concurrent('a Postgres outage is two lines', async ({ expect }) => {
-  const postgres = localPostgres({
-    folder: scratchPath(),
-    port: await freePort(),
-    password: 'test',
-    throwAway: true,
-  });
-  afterFile(() => postgres.discard());
-  await postgres.start();
+  const postgres = await startPostgres();
   const service = await startService({ DATABASE_URL: postgres.url });
   const lines = follow(service);
 
@@ -67,4 +60,40 @@ test.concurrent('a Postgres outage is two lines', async ({ expect }) => {
   await postgres.start();
 
   await expect.poll(lines).toEqual(['Postgres log', 'Postgres warn']);
+});
+
+test.concurrent('overload is two lines, and the requests that it slowed are two more', async ({ expect }) => {
+  const gate = barrier();
+  let held = 0;
+  @Public()
+  @Controller()
+  class SlowController {
+    @Get('slow')
+    slow() {
+      held++;
+      return gate.opened;
+    }
+  }
+  const { request } = await startApp(
+    { controllers: [SlowController] },
+    { MAX_REQUESTS_IN_FLIGHT: '100', WORKERS: 'off' },
+  );
+  const lines: string[] = [];
+  for (const level of ['log', 'warn', 'error'] as const) {
+    vi.spyOn(Logger.prototype, level).mockImplementation(function (this: any) {
+      lines.push(`${this.context} ${level}`);
+    });
+  }
+  const send = () => request('GET', '/v1/slow');
+
+  const admitted = Promise.all([many(send), many(send)]);
+  await expect.poll(() => held).toBe(100);
+  expect(await many(send)).toEqual({ 503: 50 });
+  await sleep(1000); // What makes a request slow.
+  gate.open();
+  expect(await admitted).toEqual([{ 200: 50 }, { 200: 50 }]);
+
+  await expect
+    .poll(() => lines)
+    .toEqual(['503 overloaded warn', 'Slow requests warn', '503 overloaded log', 'Slow requests log']);
 });
