@@ -157,8 +157,9 @@ describe.for(['Cluster', 'Sentinel'])('reads from replicas, with %s,', (name) =>
   test('may lag, but pass the old value on to no other read, nor to a read of copies', async () => {
     const { replicas, writer, source, read, readOften } = await startWarm({});
     // A replica applies nothing from its master while writes are paused.
-    const resume = () => Promise.all(replicas.map(({ client }) => client.call('CLIENT', 'UNPAUSE')));
-    onTestFinished(async () => void (await resume()));
+    onTestFinished(async () => {
+      for (const { client } of replicas) await client.call('CLIENT', 'UNPAUSE');
+    });
     for (const { client } of replicas) await client.call('CLIENT', 'PAUSE', 20_000, 'WRITE');
     source.price = 2;
     await writer.cache.invalidate({ keys: ['home'] });
@@ -172,11 +173,11 @@ describe.for(['Cluster', 'Sentinel'])('reads from replicas, with %s,', (name) =>
     const { replicas, reader, readOften, load } = await startWarm();
     const onDown = vi.fn();
     reader.redis.cache.on('down', onDown);
-    for (const replica of replicas) await replica.freeze();
+    for (const replica of replicas) replica.freeze();
     try {
       expect(await readOften(LAGGING, 20)).toEqual([1]);
     } finally {
-      for (const replica of replicas) await replica.thaw();
+      for (const replica of replicas) replica.thaw();
     }
     expect(load).toHaveBeenCalledTimes(1);
     expect(onDown).not.toHaveBeenCalled();
