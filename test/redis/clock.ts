@@ -6,12 +6,11 @@ import { inspect } from './support.js';
 export function takeRedisClock(redis: RedisService) {
   const client = inspect();
   const clock = { now: 1_800_000_000_000 };
-  const clockKey = `${redis.namespace}:clock`;
   for (const method of ['run', 'runNow'] as const) {
     vi.spyOn(redis.state, method).mockImplementation(async (script, input) => {
-      void client.hset(clockKey, { s: Math.floor(clock.now / 1000), us: (clock.now % 1000) * 1000 });
-      const source = script.source.replace("call('TIME')", `call('HMGET', '${clockKey}', 's', 'us')`);
-      const [reply] = (await client.call('EVAL', [source, ...script.encode([input])])) as unknown[];
+      const time = [Math.floor(clock.now / 1000), (clock.now % 1000) * 1000];
+      const source = script.source.replace("redis.call('TIME')", '{ ARGV[#ARGV - 1], ARGV[#ARGV] }');
+      const [reply] = (await client.call('EVAL', [source, ...script.encode([input]), ...time])) as unknown[];
       if (reply instanceof Error) throw reply;
       return reply;
     });

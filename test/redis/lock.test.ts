@@ -210,7 +210,7 @@ it('tells work to stop at shutdown, lets it end under the lock, and releases eve
   await late;
   expect([await working, idle.signal.reason, seen]).toMatchObject([lost, lost, [1]]);
   const keys = ['idle', 'busy', 'stuck', 'late'].map((name) => idle.key.replace('{idle}', `{${name}}`));
-  expect(await client.exists(keys)).toBe(0);
+  expect(await Promise.all(keys.map((key) => client.exists(key)))).toEqual([0, 0, 0, 0]);
   await expect(take('idle')).rejects.toMatchObject({ code: 'REDIS_UNAVAILABLE' });
 });
 

@@ -2,11 +2,17 @@ import { Module, type ModuleMetadata } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { ExpressAdapter } from '@nestjs/platform-express';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { CacheService, RedisModule, RedisService, type RedisModuleOptions } from '@hotshelf/redis';
-import { Redis } from 'ioredis';
+import {
+  CacheService,
+  createRedisClient,
+  RedisModule,
+  RedisService,
+  type RedisModuleOptions,
+} from '@hotshelf/redis';
+import { Cluster, type Redis } from 'ioredis';
 import { mkdirSync, rmSync } from 'node:fs';
 import { onTestFinished, vi } from 'vitest';
-import { sharedRedisUrl, uniqueNamespace } from '../support/redis.js';
+import { sharedAdminUrl, sharedRedisUrl, uniqueNamespace } from '../support/redis.js';
 import { scratchPath } from '../support/scratch.js';
 
 /** Options for replicas that share a namespace of their own. */
@@ -55,9 +61,16 @@ export async function startHttp(
   return { app, url, fetch: (path: string, init?: RequestInit) => fetch(url + path, init) };
 }
 
+async function keysOnEveryMaster(cluster: Cluster, pattern: string) {
+  await cluster.ping();
+  return (await Promise.all(cluster.nodes('master').map((master) => master.keys(pattern)))).flat();
+}
+
 /** A plain connection, for looking at Redis from outside. */
-export function inspect(url = sharedRedisUrl()) {
-  const client = new Redis(url).on('error', () => {});
+export function inspect(url = sharedAdminUrl()) {
+  const client = createRedisClient(url, { disconnectTimeout: 0 }) as Redis;
+  client.on('error', () => {});
+  if (client instanceof Cluster) client.keys = (pattern: string) => keysOnEveryMaster(client, pattern);
   onTestFinished(() => client.disconnect());
   return client;
 }

@@ -12,17 +12,21 @@ declare module 'vitest' {
 }
 
 const build = () => void execFileSync('npm', ['run', '--silent', 'build'], { stdio: 'inherit' });
-const throwAway = async () => ({ folder: scratchPath(), port: await freePort(), throwAway: true });
+export const throwAway = async () => ({ folder: scratchPath(), port: await freePort(), throwAway: true });
 
-/** Builds the service and starts the Postgres and the Redis that the whole run shares. */
-export default async function setUp(project: TestProject) {
+/** Builds the service, in a clean environment. */
+export function prepareRun(project: TestProject) {
   // Test processes inherit this environment, and must not be able to reach a developer's own servers.
   for (const name of Object.keys(process.env)) {
     if (/^(DATABASE_|REDIS_|PG[A-Z]|ADMIN_API_KEY$)/.test(name)) delete process.env[name];
   }
   build();
   project.onTestsRerun(build);
+}
 
+/** Starts the Postgres and the Redis that the whole run shares. */
+export default async function setUp(project: TestProject) {
+  prepareRun(project);
   const postgres = localPostgres({ ...(await throwAway()), password: uniqueName('test') });
   const redis = localRedis(await throwAway());
   const tearDown = async () => {

@@ -1,3 +1,17 @@
 import { suite } from '../../vitest.config.js';
+import { CELLS } from './cells.js';
 
-export default suite({ include: ['test/topologies/**/*.test.ts'] });
+/** These do not depend on the shared Redis. */
+const ELSEWHERE = ['address', 'server-checks', 'cluster-failover', 'cache-processes', 'types'];
+
+export default suite({
+  globalSetup: 'test/topologies/global-setup.ts',
+  projects: CELLS.map(({ name, topology }) =>
+    suite({
+      name,
+      globalSetup: [],
+      include: ['test/redis/*.test.ts', `test/topologies/{service,${topology}}.test.ts`],
+      exclude: ELSEWHERE.map((file) => `test/redis/${file}.test.ts`),
+    }),
+  ),
+});

@@ -43,6 +43,6 @@ export function findRedis(): string | undefined {
   );
 }
 
-function majorVersion(program: string): number {
+export function majorVersion(program: string): number {
   return Number(/\d+/.exec(execFileSync(program, ['--version'], { encoding: 'utf8' }))?.[0]);
 }

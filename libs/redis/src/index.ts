@@ -8,7 +8,7 @@ export { HotshelfError, isRedisUnavailable, type ErrorCode } from './core/errors
 export { keyPart, Keyspace } from './core/keys.js';
 export { OutageLog } from './core/outage-log.js';
 export { RedisService } from './core/redis.service.js';
-export { script, type Script } from './core/script.js';
+export { script, type Script, type ScriptOptions } from './core/script.js';
 export { Workers, type Work } from './core/workers.js';
 
 export type { BloomFilter, BloomFilterOptions } from './bloom-filter/bloom-filter.js';

@@ -45,6 +45,8 @@ export class QueuesModule implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
+    // BullMQ would go on taking jobs that Redis may drop.
+    if (this.redis.state.evictionRisk) throw new Error(this.redis.state.evictionRisk);
     const processors = this.discovery
       .getProviders()
       .map(({ instance }): unknown => instance)

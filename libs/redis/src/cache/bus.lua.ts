@@ -12,12 +12,15 @@ const OPEN_BUS = `
 `;
 
 /** Extends a process's lease, and says so down its subscription, behind every invalidation sent so far. */
-export const renewReadLease = script({
-  bus: 'key',
-  inbox: 'string',
-  holder: 'string',
-  askedAt: 'number',
-}).returning<number>(`${OPEN_BUS}
+export const renewReadLease = script(
+  {
+    bus: 'key',
+    inbox: 'string',
+    holder: 'string',
+    askedAt: 'number',
+  },
+  { allowOom: true },
+).returning<number>(`${OPEN_BUS}
   redis.call('HSET', bus, '@' .. holder, nowMs + ${READ_LEASE_MS})
   local sequence = tonumber(redis.call('HGET', bus, 'sequence')) or 0
   redis.call('SPUBLISH', inbox, cjson.encode({ type = 'marker', epoch = epoch, sequence = sequence, askedAt = askedAt }))
@@ -28,9 +31,10 @@ export const renewReadLease = script({
  * Publishes an invalidation and lists who must acknowledge it, with what is left of each one's lease.
  * A bus younger than one lease may have lost its holders, so it lists one that never answers.
  */
-export const publishInvalidation = script({ bus: 'key', channel: 'string', notice: 'string' }).returning<
-  [holder: string, leaseLeftMs: number][]
->(`${OPEN_BUS}
+export const publishInvalidation = script(
+  { bus: 'key', channel: 'string', notice: 'string' },
+  { allowOom: true },
+).returning<[holder: string, leaseLeftMs: number][]>(`${OPEN_BUS}
   local sequence = redis.call('HINCRBY', bus, 'sequence', 1)
   redis.call('SPUBLISH', channel, cjson.encode({ type = 'invalidation', epoch = epoch, sequence = sequence, notice = notice }))
 

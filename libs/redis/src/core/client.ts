@@ -6,6 +6,8 @@ import { HotshelfError } from './errors.js';
 export type RedisClient = Redis | Cluster;
 
 const SLOTS_REFRESH_MS = 1000;
+/** ioredis tries 16 times, which must fit within a call's deadline. */
+const SLOT_MOVING_RETRY_MS = 15;
 const SENTINEL_TIMEOUT_MS = 1000;
 
 /**
@@ -35,16 +37,13 @@ export function createRedisClient(address: RedisAddress, behaviour: RedisOptions
   return new Cluster(cluster, {
     // Otherwise only a process that is redirected learns of a failover.
     slotsRefreshInterval: SLOTS_REFRESH_MS,
+    retryDelayOnTryAgain: SLOT_MOVING_RETRY_MS,
     ...clusterOptions,
     enableOfflineQueue,
     ...(behaviour.autoResendUnfulfilledCommands === false && { retryDelayOnFailover: 0 }),
     ...(retryStrategy && { clusterRetryStrategy: retryStrategy }),
     redisOptions: { ...redisOptions, ...nodeBehaviour, replyMapping: 'legacy' },
   });
-}
-
-export function mastersOf(client: RedisClient): Redis[] {
-  return client instanceof Cluster ? client.nodes('master') : [client];
 }
 
 export function addressOf({ options }: Redis): string {
@@ -55,7 +54,7 @@ export function addressOf({ options }: Redis): string {
 export function dedicatedClient(client: RedisClient, key: string): Redis {
   const master =
     client instanceof Cluster
-      ? mastersOf(client).find((node) => addressOf(node) === client.slots[calculateSlot(key)]?.[0])
+      ? client.nodes().find((node) => addressOf(node) === client.slots[calculateSlot(key)]?.[0])
       : client;
   if (!master) throw new HotshelfError('REDIS_UNAVAILABLE', `No master of the Cluster serves ${key}.`);
   return master

@@ -3,17 +3,20 @@ import { EventEmitter, once } from 'node:events';
 import type { Redis, RedisOptions } from 'ioredis';
 import type { RedisAddress } from './address.js';
 import { Batcher, pickOwn } from './batcher.js';
-import { addressOf, createRedisClient, dedicatedClient, mastersOf, type RedisClient } from './client.js';
+import { createRedisClient, dedicatedClient, type RedisClient } from './client.js';
 import { Deadlines } from './deadlines.js';
 import { HotshelfError } from './errors.js';
+import { Masters } from './masters.js';
 import { OutageLog } from './outage-log.js';
 import { replicasReadBy } from './replicas.js';
 import type { Script, ScriptInput, Signature } from './script.js';
+import { reportOf, ServerCheck } from './server-check.js';
 
 type Values = (string | null)[];
 type ScriptCommands = Record<string, (args: unknown[]) => Promise<unknown[]>>;
 
 const HEARTBEAT_MS = 200;
+const BEATS_PER_CHECK = 25;
 const CONNECT_TIMEOUT_MS = 2000;
 const RECONNECT_DELAY_MS = 100;
 /** A command that fails is never sent again, nor kept for later: an increment must not count twice. */
@@ -29,7 +32,9 @@ const AT_MOST_ONCE = {
 /** Replies that mean "not this server, not now". */
 const WRONG_SERVER = /^(READONLY|LOADING|MASTERDOWN|CLUSTERDOWN|BUSY)\b/;
 /** Replies that mean "not this command, not now". */
-const CANNOT_WRITE = /^(OOM|MISCONF|NOREPLICAS|TRYAGAIN)\b/;
+const CANNOT_WRITE = /^(OOM|MISCONF|NOREPLICAS)\b/;
+/** A call whose keys are split between two nodes, or whose slot will not stay put. */
+const SLOT_MOVING = /^Too many Cluster redirections.*(TRYAGAIN|ASK|MOVED)|^TRYAGAIN|non local key/;
 
 /**
  * One Redis, behind a deadline and a circuit breaker. The first missed deadline or lost connection opens
@@ -38,22 +43,27 @@ const CANNOT_WRITE = /^(OOM|MISCONF|NOREPLICAS|TRYAGAIN)\b/;
 export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   readonly #client: RedisClient;
   readonly #log: OutageLog;
+  readonly #masters: Masters;
+  readonly #check: ServerCheck;
   readonly #deadlines: Deadlines;
   readonly #heartbeat: NodeJS.Timeout;
   readonly #scripts = new Map<object, Batcher<unknown, unknown[]>>();
   readonly #reads = new Batcher<readonly string[], Values[]>((keys) => this.#mget(keys));
   #state: 'connecting' | 'up' | 'down' | 'closed' = 'connecting';
   #incarnation: Promise<string> | undefined;
-  #masterAddresses: string | undefined;
+  #beats = 0;
   #outage = new HotshelfError('REDIS_UNAVAILABLE', 'Redis is not connected yet.');
 
-  constructor(role: string, address: RedisAddress, timeoutMs: number) {
+  constructor(role: 'state' | 'cache', address: RedisAddress, timeoutMs: number) {
     super();
     this.setMaxListeners(0);
     this.#log = new OutageLog(`Redis:${role}`, '1s');
     this.#client = createRedisClient(address, AT_MOST_ONCE);
+    // A moment's outage makes everyone check what they trust.
+    this.#masters = new Masters(this.#client, (cause) => this.#open(cause));
+    this.#check = new ServerCheck(role, this.#client.isCluster);
     this.#client.on('ready', () => this.#beat());
-    this.#client.on('error', (error: Error) => this.#open(error));
+    this.#client.on('error', (error: Error & { lastNodeError?: Error }) => this.#open(error.lastNodeError ?? error));
     this.#client.on('close', () => this.#open(new Error('the connection closed')));
     // A handshake whose packets are dropped would otherwise wait for ever.
     this.#client.on('connect', () => this.#limitHandshake());
@@ -65,9 +75,15 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
     return this.#state === 'up';
   }
 
-  /** Resolves once the first attempt to connect has ended, either way. */
+  /** Set, with the fix as its text, while the `state` Redis may evict keys. */
+  get evictionRisk(): string | undefined {
+    return this.#check.evictionRisk;
+  }
+
+  /** Resolves once the first attempt to connect has ended, either way, unless it met a server that can never work. */
   async firstAttempt(): Promise<void> {
     if (this.#state === 'connecting') await Promise.race([once(this, 'up'), once(this, 'down')]);
+    if (this.#check.defect) throw new HotshelfError('INVALID_OPTION', this.#check.defect);
   }
 
   /** Runs plain ioredis commands: `call((redis) => redis.pfadd(key, visitor))`. */
@@ -78,7 +94,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
 
   /** Runs a command on every master: one, unless this is a Cluster. */
   callMasters<T>(command: (master: Redis) => Promise<T>): Promise<T[]> {
-    return this.call((client) => Promise.all(mastersOf(client).map(command)));
+    return this.call(() => this.#masters.call(command));
   }
 
   async ping(): Promise<void> {
@@ -167,6 +183,9 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   }
 
   #evaluate<S extends Signature>(script: Script<S, unknown>, inputs: ScriptInput<S>[]): Promise<unknown[]> {
+    if (script.options.needsNoEviction && this.evictionRisk) {
+      return Promise.reject(new HotshelfError('REDIS_UNAVAILABLE', this.evictionRisk));
+    }
     return this.call((client) => (client as unknown as ScriptCommands)[script.name]!(script.encode(inputs)));
   }
 
@@ -188,7 +207,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
 
   readonly #explain = (error: unknown): Error => {
     const cause = error as Error;
-    if (cause.name === 'ReplyError') return this.#explainReply(cause);
+    if (cause.name === 'ReplyError' || SLOT_MOVING.test(cause.message)) return this.#explainReply(cause);
     this.#open(cause);
     return this.#outage;
   };
@@ -198,27 +217,29 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
       this.#abandon(cause);
       return this.#outage;
     }
-    const code = CANNOT_WRITE.test(cause.message) ? 'REDIS_UNAVAILABLE' : 'REDIS_REFUSED';
+    const isPassing = CANNOT_WRITE.test(cause.message) || SLOT_MOVING.test(cause.message);
+    const code = isPassing ? 'REDIS_UNAVAILABLE' : 'REDIS_REFUSED';
     return new HotshelfError(code, `Redis refused a command: ${cause.message}`);
   }
 
   /** An idle process must learn of an outage too, or it would go on trusting what it holds in memory. */
   #beat(): void {
     if (this.#client.status !== 'ready') return;
-    const masters = mastersOf(this.#client);
-    this.#noticeFailover(masters);
-    const pings = Promise.all([...masters, ...replicasReadBy(this.#client)].map((node) => node.ping()));
-    this.#deadlines.watch(pings, this.#explain).then(
-      () => this.#shut(),
+    const isCheckDue = !this.isUp || ++this.#beats % BEATS_PER_CHECK === 0;
+    const answers = Promise.all([
+      isCheckDue ? this.#masters.call(reportOf) : undefined,
+      this.#masters.call((master) => master.ping()),
+      ...replicasReadBy(this.#client).map((replica) => replica.ping()),
+    ]);
+    this.#deadlines.watch(answers, this.#explain).then(
+      ([reports]) => {
+        if (reports) this.#check.read(reports);
+        if (this.#check.defect) this.#open(new Error(this.#check.defect.replace(/\.$/, '')));
+        // A beat that left before the outage began says nothing about its end.
+        else if (reports) this.#shut();
+      },
       (error: Error) => this.#open(error),
     );
-  }
-
-  /** A Cluster can fail over with every connection intact. A moment's outage makes everyone check what they trust. */
-  #noticeFailover(masters: Redis[]): void {
-    const addresses = masters.map(addressOf).sort().join();
-    if (this.isUp && addresses !== this.#masterAddresses) this.#open(new Error('its masters changed'));
-    this.#masterAddresses = addresses;
   }
 
   #limitHandshake(): void {

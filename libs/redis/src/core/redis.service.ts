@@ -36,11 +36,16 @@ export class RedisService implements OnApplicationShutdown {
     if (replicas) this.#connectReplicas = () => new RedisConnection('replicas', replicas, toMs(timeout));
   }
 
-  /** Resolves even when Redis is down: every capability has an answer for that. */
+  /** Resolves even when Redis is down: every capability has an answer for that. Rejects for a server too old. */
   static async connect(options: ConnectionOptions): Promise<RedisService> {
     const redis = new RedisService(options);
-    await Promise.all(redis.connections.map((connection) => connection.firstAttempt()));
-    return redis;
+    try {
+      await Promise.all(redis.connections.map((connection) => connection.firstAttempt()));
+      return redis;
+    } catch (error) {
+      await redis.onApplicationShutdown();
+      throw error;
+    }
   }
 
   get isUp(): boolean {

@@ -14,6 +14,13 @@ export type Signature = Record<string, Kind>;
 export type ScriptInput<S extends Signature> = { [Name in keyof S]: ParameterTypes[S[Name]] };
 type Argument = string | Buffer | number;
 
+export interface ScriptOptions {
+  /** What it writes must not vanish, so it rejects with `REDIS_UNAVAILABLE` on a `state` Redis that may evict. */
+  needsNoEviction?: boolean;
+  /** It runs on a Redis that is out of memory. Only for a script whose data cannot grow. */
+  allowOom?: boolean;
+}
+
 const READ: Record<Kind, string> = {
   key: 'nextKey()',
   keys: 'nextList(nextKey)',
@@ -34,9 +41,13 @@ export class Script<S extends Signature, Reply> {
   readonly name: string;
   readonly #parameters: [name: string, kind: Kind][];
 
-  constructor(signature: S, lua: string) {
+  constructor(
+    signature: S,
+    lua: string,
+    readonly options: ScriptOptions,
+  ) {
     this.#parameters = Object.entries(signature);
-    this.source = batched(signature, lua);
+    this.source = (options.allowOom ? '#!lua flags=allow-oom\n' : '') + batched(signature, lua);
     this.name = `hotshelf_${createHash('sha1').update(this.source).digest('hex')}`;
   }
 
@@ -69,8 +80,9 @@ export class Script<S extends Signature, Reply> {
 /** `script({ counter: 'key', by: 'number' }).returning<number>(lua)` */
 export function script<const S extends Signature>(
   signature: S,
+  options: ScriptOptions = {},
 ): { returning<Reply>(lua: string): Script<S, Reply> } {
-  return { returning: (lua) => new Script(signature, lua) };
+  return { returning: (lua) => new Script(signature, lua, options) };
 }
 
 const CLOCK = `

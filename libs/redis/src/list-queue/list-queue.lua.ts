@@ -7,7 +7,7 @@ import { script } from '../core/script.js';
 //   dead       "[ENTRY, ERROR]", the latest on the left
 // `workers` holds the key of each hand, scored by the time at which its worker counts as dead.
 
-export const push = script({ waiting: 'key', entry: 'string' }).returning<number>(`
+export const push = script({ waiting: 'key', entry: 'string' }, { needsNoEviction: true }).returning<number>(`
   return redis.call('LPUSH', waiting, entry)
 `);
 

@@ -14,12 +14,15 @@ export const HOLDS_LOCK_LUA = `
 `;
 
 /** Returns the fencing token, or 0 if the lock is taken. The clock carries the count across a flush. */
-export const acquire = script({
-  lock: 'key',
-  lastToken: 'key',
-  owner: 'string',
-  ttlMs: 'number',
-}).returning<number>(`
+export const acquire = script(
+  {
+    lock: 'key',
+    lastToken: 'key',
+    owner: 'string',
+    ttlMs: 'number',
+  },
+  { needsNoEviction: true },
+).returning<number>(`
   if redis.call('EXISTS', lock) == 1 then return 0 end
   local token = math.max((tonumber(redis.call('GET', lastToken)) or 0) + 1, nowUs)
   local digits = string.format('%.0f', token)

@@ -34,14 +34,17 @@ export const FINISH_LUA = `
 `;
 
 /** Returns 1 if it joined, 0 if the pool is full, or the entry of the ticket that the owner already has. */
-export const join = script({
-  ...POOL,
-  maxTickets: 'number',
-  id: 'string',
-  owner: 'string',
-  rating: 'string',
-  member: 'string',
-}).returning<0 | 1 | string>(`
+export const join = script(
+  {
+    ...POOL,
+    maxTickets: 'number',
+    id: 'string',
+    owner: 'string',
+    rating: 'string',
+    member: 'string',
+  },
+  { needsNoEviction: true },
+).returning<0 | 1 | string>(`
   ${FINISH_LUA}
   local earlier = redis.call('HGET', owners, owner)
   if earlier then

@@ -64,7 +64,9 @@ const POSITIONS_LUA = `
   end
 `;
 
-export const publish = script({ ...STREAM, payloads: 'strings' }).returning<string[]>(`
+export const publish = script({ ...STREAM, payloads: 'strings' }, { needsNoEviction: true }).returning<
+  string[]
+>(`
   ${DECLARE_LUA}
   local ids = {}
   for i, payload in ipairs(payloads) do ids[i] = redis.call('XADD', stream, '*', 'payload', payload) end
