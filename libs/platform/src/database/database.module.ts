@@ -9,6 +9,7 @@ import { Database } from './database.js';
 import { CONNECT_TIMEOUT_MS, DeadlineClient } from './deadline-client.js';
 import { Idempotency } from './idempotency.js';
 import { loadMigrations, migrate } from './migrate.js';
+import { requireRecentPostgres } from './server-version.js';
 
 @Module({ providers: [Database, Idempotency], exports: [Database, Idempotency] })
 export class DatabaseModule {
@@ -55,6 +56,7 @@ async function connectionOptions(settings: Settings, migrations: URL): Promise<T
 async function connect(options: DataSourceOptions): Promise<DataSource> {
   const dataSource = await new DataSource(options).initialize();
   try {
+    await requireRecentPostgres(dataSource);
     await migrate(dataSource);
     return dataSource;
   } catch (error) {

@@ -1,0 +1,12 @@
+import type { DataSource } from 'typeorm';
+
+const OLDEST_VERSION = 15;
+
+/** Says so before a migration fails on syntax that the server does not know. */
+export async function requireRecentPostgres(dataSource: DataSource): Promise<void> {
+  const [{ version }] = await dataSource.query<[{ version: number }]>(
+    `SELECT current_setting('server_version_num')::int / 10000 AS version`,
+  );
+  if (version >= OLDEST_VERSION) return;
+  throw new Error(`DATABASE_URL names Postgres ${version}. Upgrade it to Postgres ${OLDEST_VERSION} or later.`);
+}
