@@ -56,7 +56,10 @@ it.each([
   ['sentinelPassword=', [undefined, undefined]],
 ])('?%s replaces the whole login of the sentinels', (query, login) => {
   const options: any = parseRedisUrl(`redis+sentinel://shop:secret@one/main?${query}`);
-  expect([options.sentinelUsername, options.sentinelPassword, options.password]).toEqual([...login, 'secret']);
+  expect([options.sentinelUsername, options.sentinelPassword, options.password]).toEqual([
+    ...login,
+    'secret',
+  ]);
 });
 
 it('any percent-encoded login arrives unchanged', () => {

@@ -270,4 +270,17 @@ describe('during and after an outage', () => {
     await cache.invalidate({ tags: ['prices'] });
     expect(await db.read(cache)).toBe(200);
   });
+
+  it('a full state Redis leaves a cache with a Redis of its own at work', async () => {
+    const [state, values] = [await startRedis(), await startRedis()];
+    const shop = deployment({ url: state.url, cacheUrl: values.url });
+    const [reader, writer] = [await startReplica(shop), await startReplica(shop)];
+    const db = database();
+    await warm(() => db.read(reader.cache));
+    await inspect(state.url).config('SET', 'maxmemory', '1');
+    db.price = 200;
+    await writer.cache.invalidate({ tags: ['prices'] });
+    expect(await db.read(reader.cache)).toBe(200);
+    await warm(() => db.read(writer.cache));
+  });
 });

@@ -1,10 +1,4 @@
-import {
-  defineListQueue,
-  defineStream,
-  ListQueueService,
-  LockService,
-  StreamService,
-} from '@hotshelf/redis';
+import { defineListQueue, defineStream, ListQueueService, LockService, StreamService } from '@hotshelf/redis';
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo } from 'node:net';
 import { expect, it, onTestFinished, vi } from 'vitest';
@@ -86,7 +80,9 @@ it('an evicting Redis that was down at boot is reported when it comes', async ()
 
 it('a Redis too old stops the boot, in either role', async () => {
   const old = await disguised(sharedRedisUrl(), /redis_version:\d/, 'redis_version:6');
-  await expect(startReplica(deployment({ url: old }))).rejects.toThrow(/state Redis is version 6.*Redis 7 or/);
+  await expect(startReplica(deployment({ url: old }))).rejects.toThrow(
+    /state Redis is version 6.*Redis 7 or/,
+  );
   await expect(startReplica(deployment({ cacheUrl: old }))).rejects.toThrow('cache Redis is version 6');
 });
 

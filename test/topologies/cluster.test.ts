@@ -1,4 +1,10 @@
-import { defineListQueue, ListQueueService, script, type RedisService } from '@hotshelf/redis';
+import {
+  createRedisClient,
+  defineListQueue,
+  ListQueueService,
+  script,
+  type RedisService,
+} from '@hotshelf/redis';
 import calculateSlot from 'cluster-key-slot';
 import { expect, it, vi } from 'vitest';
 import { imported, numbered } from '../imports/client.js';
@@ -30,11 +36,26 @@ it('a URL for one server is refused with the right scheme', async () => {
   await expect(startReplica(deployment({ url }))).rejects.toThrow('Start its URL with redis+cluster://');
 });
 
+it('a client that keeps no command for later takes a burst as its first work', async ({ onTestFinished }) => {
+  const client = createRedisClient(cluster.url, { enableOfflineQueue: false, connectionName: 'burst' });
+  onTestFinished(() => client.disconnect());
+  const { redis } = await startReplica(onCluster());
+  for (const master of await cluster.masters()) {
+    await eventually(async () =>
+      expect(await master.client.client('LIST')).toMatch(/name=burst .*cmd=(info|cluster)/),
+    );
+  }
+  const keys = upTo(30).map((number) => redis.keyspace('burst').key(String(number)));
+  expect(await Promise.all(keys.map((key) => client.incr(key)))).toEqual(keys.map(() => 1));
+});
+
 it('a batch is split by slot, and counts exactly once while its slots move', async () => {
   const { redis } = await startReplica(onCluster());
   const outages = watchOutages(redis);
   const counters = upTo(40).map((number) => redis.keyspace('count').key(String(number)));
-  const rounds = repeat(() => Promise.all(counters.map((counter) => redis.state.run(increment, { counter }))));
+  const rounds = repeat(() =>
+    Promise.all(counters.map((counter) => redis.state.run(increment, { counter }))),
+  );
   await cluster.moveSlots(counters.map((counter) => calculateSlot(counter)));
   const acknowledged = await rounds.stop();
 
@@ -48,7 +69,10 @@ it('a batch is split by slot, and counts exactly once while its slots move', asy
 it('in a half-moved slot, only a call that needs keys on both sides fails, and it changes nothing', async () => {
   const { redis } = await startReplica(deployment({ url: cluster.url }));
   const outages = watchOutages(redis);
-  const [moved, left] = ['moved', 'left'].map((name) => redis.keyspace('count').grouped('pair', name)) as [string, string];
+  const [moved, left] = ['moved', 'left'].map((name) => redis.keyspace('count').grouped('pair', name)) as [
+    string,
+    string,
+  ];
   const both = script({ moved: 'key', left: 'key' }).returning<number[]>(
     `return { redis.call('INCR', moved), redis.call('INCR', left) }`,
   );
@@ -59,7 +83,7 @@ it('in a half-moved slot, only a call that needs keys on both sides fails, and i
     expect(await redis.state.run(increment, { counter: moved })).toBe(2);
     expect(await redis.state.run(increment, { counter: left })).toBe(2);
     await expect(redis.state.run(both, { moved, left })).rejects.toMatchObject({ code: 'REDIS_UNAVAILABLE' });
-    expect(await redis.state.get([moved, left])).toEqual(['2', '2']);
+    for (const key of [moved, left]) expect(await redis.state.get([key])).toEqual(['2']);
   } finally {
     await move.finish();
   }
@@ -110,7 +134,9 @@ it('imports go on after every slot in use has moved', async () => {
   expect(await imported(service, numbered('before', 2))).toMatchObject({ created: 2 });
   await cluster.moveSlots(await cluster.usedSlots());
   expect(await imported(service, numbered('after', 3))).toMatchObject({ created: 3 });
-  await expect.poll(async () => (await service.request('GET', '/v1/search/suggest?q=after')).body.items).toHaveLength(3);
+  await expect
+    .poll(async () => (await service.request('GET', '/v1/search/suggest?q=after')).body.items)
+    .toHaveLength(3);
   await service.stop();
 });
 

@@ -93,7 +93,9 @@ it('stores are found nearby, and three shoppers form a group', async () => {
   const wish = { region: 'north', category: 'coats', budget: 9000 };
   const shoppers = await Promise.all(['ann', 'bob', 'cy'].map(shopper));
   const [ticket] = await Promise.all(shoppers.map((one) => send('POST', 'group-buys/tickets', wish, one)));
-  await expect.poll(() => get(`group-buys/tickets/${ticket.id}`, shoppers[0])).toMatchObject({ status: 'matched' });
+  await expect
+    .poll(() => get(`group-buys/tickets/${ticket.id}`, shoppers[0]))
+    .toMatchObject({ status: 'matched' });
 });
 
 it('all of that needed no other right, logged no warning, and the replicas stop cleanly', async () => {
@@ -121,5 +123,5 @@ it('a wrong password is named as the cause, and not quoted', async () => {
 it('a certificate from an unknown authority is refused', async () => {
   const wary = await service.replica({ NODE_EXTRA_CA_CERTS: undefined });
   expect((await wary.request('GET', '/health/ready')).body.status).toBe('degraded');
-  expect(wary.logs()).toMatch(/self.signed certificate/);
+  expect(wary.logs().match(/Redis is unavailable.*/)?.[0]).toContain('certificate');
 });

@@ -8,5 +8,7 @@ export async function requireRecentPostgres(dataSource: DataSource): Promise<voi
     `SELECT current_setting('server_version_num')::int / 10000 AS version`,
   );
   if (version >= OLDEST_VERSION) return;
-  throw new Error(`DATABASE_URL names Postgres ${version}. Upgrade it to Postgres ${OLDEST_VERSION} or later.`);
+  throw new Error(
+    `DATABASE_URL names Postgres ${version}. Upgrade it to Postgres ${OLDEST_VERSION} or later.`,
+  );
 }

@@ -34,7 +34,7 @@ export function createRedisClient(address: RedisAddress, behaviour: RedisOptions
   }
   const { cluster, redisOptions, ...clusterOptions } = options;
   const { enableOfflineQueue = true, retryStrategy, ...nodeBehaviour } = behaviour;
-  return new Cluster(cluster, {
+  const client = new Cluster(cluster, {
     // Otherwise only a process that is redirected learns of a failover.
     slotsRefreshInterval: SLOTS_REFRESH_MS,
     retryDelayOnTryAgain: SLOT_MOVING_RETRY_MS,
@@ -44,6 +44,22 @@ export function createRedisClient(address: RedisAddress, behaviour: RedisOptions
     ...(retryStrategy && { clusterRetryStrategy: retryStrategy }),
     redisOptions: { ...redisOptions, ...nodeBehaviour, replyMapping: 'legacy' },
   });
+  // ioredis connects to a node at its first command, and without an offline queue refuses the next ones meanwhile.
+  const connectToMasters = (): void => {
+    if (client.status !== 'ready') return;
+    for (const master of client.nodes('master'))
+      if (master.status === 'wait') master.connect().catch(() => {});
+  };
+  return enableOfflineQueue ? client : client.on('ready', connectToMasters).on('refresh', connectToMasters);
+}
+
+/** On Sentinel and on a Cluster, ioredis keeps no cause of a failure to connect but a server's reply. */
+export function connectFailure(error: Error & { lastNodeError?: Error }): Error {
+  if (error.lastNodeError?.name === 'ReplyError') return error.lastNodeError;
+  if (!error.lastNodeError && !/^All sentinels.*Connection is closed/.test(error.message)) return error;
+  return new Error(
+    'none of its listed hosts answers. Check their addresses and, with TLS, their certificates',
+  );
 }
 
 export function addressOf({ options }: Redis): string {

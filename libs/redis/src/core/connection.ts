@@ -3,7 +3,7 @@ import { EventEmitter, once } from 'node:events';
 import type { Redis, RedisOptions } from 'ioredis';
 import type { RedisAddress } from './address.js';
 import { Batcher, pickOwn } from './batcher.js';
-import { createRedisClient, dedicatedClient, type RedisClient } from './client.js';
+import { connectFailure, createRedisClient, dedicatedClient, type RedisClient } from './client.js';
 import { Deadlines } from './deadlines.js';
 import { HotshelfError } from './errors.js';
 import { Masters } from './masters.js';
@@ -63,7 +63,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
     this.#masters = new Masters(this.#client, (cause) => this.#open(cause));
     this.#check = new ServerCheck(role, this.#client.isCluster);
     this.#client.on('ready', () => this.#beat());
-    this.#client.on('error', (error: Error & { lastNodeError?: Error }) => this.#open(error.lastNodeError ?? error));
+    this.#client.on('error', (error: Error) => this.#open(connectFailure(error)));
     this.#client.on('close', () => this.#open(new Error('the connection closed')));
     // A handshake whose packets are dropped would otherwise wait for ever.
     this.#client.on('connect', () => this.#limitHandshake());
@@ -234,7 +234,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
     this.#deadlines.watch(answers, this.#explain).then(
       ([reports]) => {
         if (reports) this.#check.read(reports);
-        if (this.#check.defect) this.#open(new Error(this.#check.defect.replace(/\.$/, '')));
+        if (this.#check.defect) this.#open(new Error(this.#check.defect));
         // A beat that left before the outage began says nothing about its end.
         else if (reports) this.#shut();
       },
@@ -258,7 +258,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
 
   #open(cause: Error): void {
     if (this.#state === 'down' || this.#state === 'closed') return;
-    const reason = cause.message || (cause as NodeJS.ErrnoException).code;
+    const reason = cause.message.replace(/\.$/, '') || (cause as NodeJS.ErrnoException).code;
     this.#state = 'down';
     this.#incarnation = undefined;
     this.#outage = new HotshelfError('REDIS_UNAVAILABLE', `Redis is unavailable: ${reason}.`);
