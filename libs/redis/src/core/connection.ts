@@ -54,7 +54,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   #beats = 0;
   #outage = new HotshelfError('REDIS_UNAVAILABLE', 'Redis is not connected yet.');
 
-  constructor(role: 'state' | 'cache', address: RedisAddress, timeoutMs: number) {
+  constructor(role: string, address: RedisAddress, timeoutMs: number) {
     super();
     this.setMaxListeners(0);
     this.#log = new OutageLog(`Redis:${role}`, '1s');

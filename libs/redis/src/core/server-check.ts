@@ -12,7 +12,7 @@ export class ServerCheck {
   evictionRisk: string | undefined;
 
   constructor(
-    private readonly role: 'state' | 'cache',
+    private readonly role: string,
     private readonly isCluster: boolean,
   ) {}
 
