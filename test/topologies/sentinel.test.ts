@@ -14,13 +14,6 @@ it('a URL for one server is refused with the right scheme', async () => {
   await expect(startReplica(deployment({ url }))).rejects.toThrow('Start its URL with redis+sentinel://');
 });
 
-it('a frozen sentinel does not keep the others from being asked', async ({ onTestFinished }) => {
-  set.sentinels[0]!.freeze();
-  onTestFinished(() => set.sentinels[0]!.thaw());
-  const { redis } = await startReplica(deployment({ url: set.url }));
-  await expect.poll(() => redis.isUp).toBe(true);
-});
-
 it('scripts, the cache, consumers and imports follow a failover', async () => {
   const options = deployment({ url: set.url });
   const service = await startService({ REDIS_URL: set.url });
@@ -42,4 +35,12 @@ it('scripts, the cache, consumers and imports follow a failover', async () => {
   await publish('after');
   await eventually(() => expect(payloads(messages)).toEqual(['after']));
   expect(await imported(service, numbered('after', 3))).toMatchObject({ created: 3 });
+});
+
+// Last, because a sentinel that was frozen starts no failover for half a minute.
+it('a frozen sentinel does not keep the others from being asked', async ({ onTestFinished }) => {
+  set.sentinels[0]!.freeze();
+  onTestFinished(() => set.sentinels[0]!.thaw());
+  const { redis } = await startReplica(deployment({ url: set.url }));
+  await expect.poll(() => redis.isUp).toBe(true);
 });
