@@ -21,7 +21,7 @@ function follow(service: Service) {
   return () =>
     records()
       .slice(known)
-      .filter(({ message }) => !/^Built from Postgres/.test(message))
+      .filter(({ message }) => !message.startsWith('Built from Postgres'))
       .map(({ level, context }) => `${context} ${level}`)
       .sort();
 }

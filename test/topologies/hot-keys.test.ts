@@ -30,7 +30,7 @@ async function offsetOf(nodes: RedisNode[]) {
 async function startShop(options: RedisModuleOptions, second = options) {
   const [reader, writer] = [await startReplica(second), await startReplica(options)];
   const source = { price: 1 };
-  const load = vi.fn(() => source.price);
+  const load = vi.fn<() => number>(() => source.price);
   const read = (how: CacheOptions) => reader.cache.getOrLoad('home', load, how);
   /** One after another, since reads at the same time share a fetch. Gives the different answers. */
   const readOften = async (how: CacheOptions, times = 300) => {
@@ -171,7 +171,7 @@ describe.for(['Cluster', 'Sentinel'])('reads from replicas, with %s,', (name) =>
 
   test('go to the master while the replicas are frozen, without opening its breaker', async () => {
     const { replicas, reader, readOften, load } = await startWarm();
-    const onDown = vi.fn();
+    const onDown = vi.fn<() => void>();
     reader.redis.cache.on('down', onDown);
     for (const replica of replicas) replica.freeze();
     try {
