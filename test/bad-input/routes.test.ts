@@ -29,7 +29,7 @@ let othersTicket: string;
 /** Real values by name, and ids by their resource. Answers add to them, so a new resource's ids are found. */
 const known: Record<string, string[]> = {
   shopperId: [OTHER_SHOPPER, ODD_SHOPPER, 'ann'],
-  'X-Visitor-Id': [VISITOR, OTHER_SHOPPER],
+  'X-Visitor-Id': [OTHER_SHOPPER, VISITOR],
   'Idempotency-Key': ['again'],
   dryRun: ['true', 'false'],
   q: ['mug', 'M-1', 'hush'],
@@ -86,7 +86,7 @@ beforeAll(async () => {
   await admin('PATCH', `admin/products/${known.products[0]}`, { variants: [{ price: 500 }] });
   await create({ title: PRIVATE, handle: 'draft', status: 'draft', categories: [`Home > ${PRIVATE}`] });
   await create({ title: SEEN_BY_OTHER });
-  known.handle.push('draft');
+  known.handle.unshift('draft');
 
   other = succeeding(service.url, await signedIn(OTHER_SHOPPER));
   await other('PATCH', 'me/session', { theme: PRIVATE });

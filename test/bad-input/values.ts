@@ -27,9 +27,10 @@ export class Raw {
 }
 
 export const wrongValue = fc.oneof(
+  { arbitrary: fc.constantFrom('\0', 'a\0b', '\ud83d', 'a\ude00'), weight: 3 },
   fc.constantFrom<unknown>(null, true, '', [], {}, [[]], [null], { a: 1 }, { length: 1e9 }, { toString: 1 }),
   fc.constantFrom(-1, 0.5, 2 ** 31, 2 ** 53, -(2 ** 63), 1e308, 5e-324),
-  fc.constantFrom('\0', 'a\0b', '\ud83d', 'a\ude00', '0x10', 'Infinity', '9'.repeat(400), 'x'.repeat(5000)),
+  fc.constantFrom('0x10', 'Infinity', '9'.repeat(400), 'x'.repeat(5000)),
   fc.constantFrom('2027-02-30', '+275760-09-13T00:00:00Z', '2030-01-01T24:00:00Z', '2030-06-30T23:59:60Z'),
   fc.constantFrom(...AWKWARD_TEXT),
   fc
@@ -75,6 +76,8 @@ export function valuesOf(schema, existing: Existing, isPlain: boolean, name = ''
   return fc.oneof(
     { arbitrary: generated(), weight: real.length > 0 && isPlain ? 0 : 4 },
     ...(real.length > 0 ? [{ arbitrary: fc.constantFrom(...real), weight: 8 }] : []),
+    // The first is the one that the test planted, and must not drown among those made since.
+    ...(real.length > 0 && !isPlain ? [{ arbitrary: fc.constant(real[0]), weight: 5 }] : []),
     ...(schema.nullable ? [{ arbitrary: fc.constant(null), weight: 1 }] : []),
   );
 }
