@@ -16,6 +16,7 @@ const LOCK_TTL = '5s';
 export class IndexKeeper {
   private readonly logger: Logger;
   private nextCountAt = performance.now() + MIN_COUNT_INTERVAL_MS;
+  private incarnation: string | undefined;
 
   constructor(
     private readonly definition: IndexDefinition<unknown, unknown>,
@@ -29,6 +30,7 @@ export class IndexKeeper {
   /** One look, and a whole rebuild if it finds trouble and no other replica is at it. */
   async tend(stopping: AbortSignal): Promise<void> {
     const seen = await this.state.load();
+    await this.noticeFailover(seen);
     const trouble = await this.troubleWith(seen);
     const lock = trouble && (await this.locks.tryAcquire(this.state.lockName, { ttl: LOCK_TTL }));
     if (!lock) return;
@@ -42,6 +44,13 @@ export class IndexKeeper {
     } finally {
       await lock.release();
     }
+  }
+
+  /** A build that began while this process still handled events on the old master may lack their changes. */
+  private async noticeFailover({ incarnation, live, building }: IndexState): Promise<void> {
+    const hasMoved = incarnation !== (this.incarnation ?? incarnation);
+    if (hasMoved && (live ?? building)) await this.state.requestRebuild();
+    this.incarnation = incarnation;
   }
 
   private async troubleWith({ live, building }: IndexState): Promise<Trouble | undefined> {

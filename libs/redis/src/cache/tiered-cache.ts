@@ -33,6 +33,8 @@ export class TieredCache {
   readonly #trust: Trust;
   readonly #flights: Flights;
   readonly #owed: InvalidationQueue;
+  /** The servers that this process last trusted. */
+  #incarnations: string | undefined;
 
   private constructor(
     readonly redis: RedisService,
@@ -48,7 +50,7 @@ export class TieredCache {
     this.#copies = new Copies(redis, this.#lease, (lookup) => this.#readThrough.fetch(lookup));
     this.#trust = new Trust(
       redis,
-      () => tier.dropIfRestarted(),
+      () => this.#dropIfServersChanged(tier),
       () => this.#drop(EVERYTHING),
     );
     this.#flights = new Flights({
@@ -139,6 +141,14 @@ export class TieredCache {
   async #refresh(lookup: Lookup, entry: MemoryEntry): Promise<void> {
     entry.refreshAt = entry.expiresAt;
     if (await this.#readThrough.refresh(lookup)) entry.expiresAt = 0;
+  }
+
+  /** In a failover, this process may have sent invalidations to the old master after others had moved to the new. */
+  async #dropIfServersChanged(tier: RedisTier): Promise<void> {
+    await tier.dropIfRestarted();
+    const incarnations = (await Promise.all(this.redis.connections.map((one) => one.incarnation()))).join();
+    if (incarnations !== (this.#incarnations ?? incarnations)) await this.send(EVERYTHING);
+    this.#incarnations = incarnations;
   }
 
   readonly #drop = (invalidation: Invalidation): void => {
