@@ -23,7 +23,8 @@ export class DropList {
     this.list = redis.keyspace('price-drops').key('feed');
   }
 
-  @StreamConsumer(productsChanged, { group: 'price-drops' })
+  // While a dead replica holds an event, lists by price cannot use their index.
+  @StreamConsumer(productsChanged, { group: 'price-drops', claimAfter: '5s' })
   async record({ products }: { products: ChangedProduct[] }): Promise<void> {
     const changes = products
       .filter(({ minPriceBefore, minPrice }) => minPriceBefore !== null && minPrice !== minPriceBefore)

@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { Workers } from '@hotshelf/redis';
+import { RedisService, Workers } from '@hotshelf/redis';
 import { Settings } from '../config/settings.js';
 import { SideConnection } from '../database/side-connection.js';
 import { OutboxRelay } from './outbox-relay.js';
@@ -10,12 +10,20 @@ import { Routine } from '../workers/routine.js';
 /** Any process writes to the outbox, and each one with workers relays it. */
 @Module({ providers: [Outbox, OutboxRelay, OutboxSweeper], exports: [Outbox] })
 export class OutboxModule {
-  constructor(settings: Settings, workers: Workers, relay: OutboxRelay, sweeper: OutboxSweeper) {
+  constructor(
+    settings: Settings,
+    workers: Workers,
+    redis: RedisService,
+    relay: OutboxRelay,
+    sweeper: OutboxSweeper,
+  ) {
     const relaying = new Routine('Outbox relay', () => relay.relayBatch());
     const sweeping = new Routine('Outbox sweeper', () => sweeper.sweepNext());
     // Repeating LISTEN changes nothing, and finds out a connection that died in silence.
     const listener = new SideConnection(settings.databaseUrl, `LISTEN ${OUTBOX_CHANNEL}`, relaying.wake);
     const listening = new Routine('Outbox listener', () => listener.run().then(() => false));
+    // Invalidations that a dead writer owed should arrive before the cache is trusted again.
+    for (const connection of redis.connections) connection.on('up', relaying.wake);
 
     workers.add(relaying.name, relaying.run);
     workers.add(sweeping.name, sweeping.run);
