@@ -4,8 +4,7 @@ import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Cached, type CacheOptions, type RedisModuleOptions } from '@hotshelf/redis';
 import { barrier, deployment, eventually, startReplica } from '../redis/support.js';
 import { startProxy } from '../support/proxy.js';
-import { startRedis } from '../support/redis.js';
-import { type RedisNode, startCluster, startSentinel } from '../support/topologies.js';
+import { type RedisNode, startCluster, startSentinel, startSingle } from '../support/topologies.js';
 
 const COPIES = { ttl: '10m', tags: ['lists'], copies: 16 } as const;
 const LAGGING = { ttl: '10m', tags: ['lists'], fromReplicas: true } as const;
@@ -103,8 +102,8 @@ describe('copies', () => {
   });
 
   test('are not served by a process that cannot hear invalidations', async () => {
-    const server = await startRedis();
-    const proxy = await startProxy(server);
+    const server = await startSingle();
+    const proxy = await startProxy(server.nodes[0]!);
     const options = deployment({ url: server.url, ...NO_MEMORY });
     const { writer, source, readOften } = await startShop(options, { ...options, url: proxy.url });
     await readOften(COPIES);
