@@ -83,7 +83,7 @@ export async function startNode(options: NodeOptions = {}, flags: string[] = [])
       rmSync(folder, { recursive: true, force: true });
     },
   };
-  afterFile(node.discard);
+  afterFile(() => node.discard());
   await node.start();
   return node;
 }

@@ -65,7 +65,7 @@ function dataNodes(nodes: RedisNode[]) {
     masters: () => reporting(nodes, /^role:master/m),
     /** The replicas that are in step with a master. */
     replicas: () => reporting(nodes, /^master_link_status:up/m),
-    discard: async () => void (await Promise.all(nodes.map((node) => node.discard()))),
+    discard: () => Promise.all(nodes.map((node) => node.discard())),
   };
 }
 

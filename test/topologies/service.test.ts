@@ -55,6 +55,7 @@ it('a sale starts and ends on time', async () => {
   await send('POST', 'admin/sales', { category: 'hats', percentOff: 50, startsAt, endsAt });
   await lists('products?category=hats', 'minPrice', [500]);
   await lists('products?category=hats', 'minPrice', [1000]);
+  await expect.poll(() => get('admin/sales')).toMatchObject({ items: [{ status: 'ended' }] });
 });
 
 it('a view reaches trending, the history, the streak and the audience', async () => {
@@ -81,6 +82,7 @@ it('points rank everyone, and friends among themselves', async () => {
   await send('PUT', 'me/following/cy', undefined, bob);
   await lists('leaderboard?period=week', 'points', [30, 20, 10]);
   await lists('me/leaderboard', 'points', [30, 10], ann);
+  expect((await get('me/leaderboard', ann)).me).toMatchObject({ rank: 3 });
   await lists('me/following', 'shopperId', ['bob'], ann);
   await send('PUT', 'me/following/cy', undefined, ann);
   await lists('me/following/bob/mutual', 'shopperId', ['cy'], ann);
