@@ -13,6 +13,8 @@ export default suite({
     suite({
       name,
       globalSetup: [],
+      // These tests mostly wait, for leases and timers.
+      maxWorkers: 4,
       include: [
         'test/redis/*.test.ts',
         `test/topologies/{service,${topology}}.test.ts`,
