@@ -242,6 +242,6 @@ it('leaves nothing behind when a process dies in mid-join, after a worker droppe
   });
 
   await expect(joinAll(pools, [1])).rejects.toThrow('died');
-  expect(left.map((key) => key.split('|')[1]).sort()).toEqual(['by-rating', 'by-wait', 'entries', 'owners']);
+  expect(left.map((key) => key.split('|')[1]!).sort()).toEqual(['by-rating', 'by-wait', 'entries', 'owners']);
   await eventually(async () => expect(await keys('match*')).toEqual([]));
 });
