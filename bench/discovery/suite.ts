@@ -8,6 +8,7 @@ import { priceDrops } from './price-drops.js';
 import { priceIndex } from './price-index.js';
 import { recentlyViewed } from './recently-viewed.js';
 import type { Scenario } from './scenario.js';
+import { bytesByKind } from '../shop/footprint.js';
 import { currentShop } from '../shop/shop.js';
 import { startShop } from '../shop/start-shop.js';
 import { stores } from './stores.js';
@@ -45,13 +46,8 @@ export async function observe(redisUrl: string): Promise<void> {
   const shop = currentShop();
   const rows: string[][] = [];
   for (const { name, pattern, items } of SCENARIOS.map((scenario) => scenario.footprint(shop))) {
-    let bytes = 0;
-    for await (const keys of redis.scanStream({ match: `${shop.namespace}:${pattern}`, count: 1000 })) {
-      const sizes = await Promise.all(
-        (keys as string[]).map((key) => redis.memory('USAGE', key, 'SAMPLES', 1000)),
-      );
-      for (const size of sizes) bytes += size ?? 0;
-    }
+    const byKind = await bytesByKind(redis, `${shop.namespace}:${pattern}`);
+    const bytes = [...byKind.values()].reduce((sum, each) => sum + each, 0);
     rows.push([name, items.toLocaleString('en'), String(Math.round(bytes / items))]);
   }
   redis.disconnect();

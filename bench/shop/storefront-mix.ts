@@ -2,7 +2,7 @@ import { CATEGORIES, randomWord, seededRandom } from './catalog.js';
 import { callShop, currentShop, type Call } from './shop.js';
 import { traffic, type View } from './views.js';
 
-const VISITORS = 1000;
+export const VISITORS = 1000;
 const SORTS = ['newest', 'price', '-price', 'title'];
 
 type Request = [path: string, call?: Call];

@@ -30,18 +30,18 @@ export async function firstProducts(count: number): Promise<ViewedProduct[]> {
   return rows.map(({ id, handle, slug }) => ({ id, handle, categories: [slug.split('/')[0]!, slug] }));
 }
 
-/** Endless views of up to 100,000 products, drawn by Zipf's law, by visitors who each have their own address. */
+/** A view by one of a crowd's visitors, who each have their own address. */
+export function viewBy(number: number, product: ViewedProduct, crowd = 0): View {
+  const address = `10.${crowd * 16 + (number >> 16)}.${(number >> 8) & 255}.${number & 255}`;
+  return { product, visitor: visitorId(number, crowd), address };
+}
+
+/** Endless views of up to 100,000 products, drawn by Zipf's law. */
 export async function traffic(visitors: number, crowd = 0): Promise<() => View> {
   const products = await firstProducts(100_000);
   const random = seededRandom(crowd + 1);
-  return () => {
-    const number = Math.floor(random() * visitors);
-    return {
-      product: products[Math.floor(products.length ** random()) - 1]!,
-      visitor: visitorId(number, crowd),
-      address: `10.${crowd * 16 + (number >> 16)}.${(number >> 8) & 255}.${number & 255}`,
-    };
-  };
+  return () =>
+    viewBy(Math.floor(random() * visitors), products[Math.floor(products.length ** random()) - 1]!, crowd);
 }
 
 export function postView({ product, visitor, address }: View): Promise<void> {
