@@ -63,6 +63,15 @@ it('a user without INFO boots, and is told why it gets no lock', async () => {
   await expect(app.get(LockService).tryAcquire('job')).rejects.toThrow('+info');
 });
 
+it('a database that the server lacks is an outage, and nothing goes to database 0 instead', async () => {
+  const { url, client } = await startWith('databases 2');
+  const service = await startService({ REDIS_URL: `${url}/2` });
+  expect((await service.request('GET', '/v1/products')).status).toBe(200);
+  expect(await client.keys('*')).toEqual([]);
+  expect((await service.request('GET', '/health/ready')).body.status).toBe('degraded');
+  expect(service.logs()).toContain('DB index is out of range');
+});
+
 it('the service refuses an evicting Redis for its state, and takes it for its cache', async () => {
   const { url } = await startWith('maxmemory-policy allkeys-lru');
   await expect(startService({ REDIS_URL: url })).rejects.toThrow(new RegExp(`could not start.*${FIX}`));

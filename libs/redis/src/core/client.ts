@@ -23,7 +23,7 @@ export function createRedisClient(address: RedisAddress, behaviour: RedisOptions
     );
   }
   if (!('cluster' in options)) {
-    return new Redis({
+    const client = new Redis({
       failoverDetector: true,
       // Otherwise one frozen sentinel keeps the others from being asked.
       sentinelCommandTimeout: SENTINEL_TIMEOUT_MS,
@@ -31,6 +31,7 @@ export function createRedisClient(address: RedisAddress, behaviour: RedisOptions
       ...behaviour,
       replyMapping: 'legacy',
     });
+    return keptToItsDatabase(client);
   }
   const { cluster, redisOptions, ...clusterOptions } = options;
   const { enableOfflineQueue = true, retryStrategy, ...nodeBehaviour } = behaviour;
@@ -53,6 +54,14 @@ export function createRedisClient(address: RedisAddress, behaviour: RedisOptions
   return enableOfflineQueue ? client : client.on('ready', connectToMasters).on('refresh', connectToMasters);
 }
 
+/** When the server refuses the database's number, ioredis would go on in database 0, which may be another's. */
+function keptToItsDatabase(client: Redis): Redis {
+  if (!client.options.db) return client;
+  return client.on('error', ({ command }: Error & { command?: { name: string } }) => {
+    if (command?.name === 'select') client.disconnect(true);
+  });
+}
+
 /** On Sentinel and on a Cluster, ioredis keeps no cause of a failure to connect but a server's reply. */
 export function connectFailure(error: Error & { lastNodeError?: Error }): Error {
   if (error.lastNodeError?.name === 'ReplyError') return error.lastNodeError;
@@ -73,7 +82,6 @@ export function dedicatedClient(client: RedisClient, key: string): Redis {
       ? client.nodes().find((node) => addressOf(node) === client.slots[calculateSlot(key)]?.[0])
       : client;
   if (!master) throw new HotshelfError('REDIS_UNAVAILABLE', `No master of the Cluster serves ${key}.`);
-  return master
-    .duplicate({ enableOfflineQueue: true, lazyConnect: false, retryStrategy: () => null })
-    .on('error', () => {}); // Its commands reject with the same error.
+  const own = master.duplicate({ enableOfflineQueue: true, lazyConnect: false, retryStrategy: () => null });
+  return keptToItsDatabase(own).on('error', () => {}); // Its commands reject with the same error.
 }
