@@ -88,6 +88,21 @@ test('large bodies are refused by their total size, while reads go on', async ()
   expect(countStatuses([...(await Promise.all(replies)), await post()])).toEqual({ 200: 65 });
 });
 
+test('a small body of no stated length counts as small', async () => {
+  const app = await startBusyApp();
+  const post = () =>
+    fetch(`${app.url}/v1/slow`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: new Blob(['{}']).stream(),
+      duplex: 'half',
+    });
+  const replies = times(LIMIT, post);
+  await app.holds(LIMIT);
+  app.open();
+  expect(countStatuses(await Promise.all(replies))).toEqual({ 200: LIMIT });
+});
+
 test('only a quarter of the limit may wait for the pool, and readiness does not', async () => {
   const app = await startBusyApp();
   const holders = app.exhaustPool();

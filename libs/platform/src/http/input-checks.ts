@@ -1,7 +1,14 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { Problem } from './problem.js';
 
-export const MAX_JSON_BYTES = 2 * 1024 * 1024;
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** The size of the JSON body as it arrived, or 0. */
+    jsonBytes: number;
+  }
+}
+
+const MAX_JSON_BYTES = 2 * 1024 * 1024;
 const MAX_JSON_DEPTH = 32;
 /** A schema reports every wrong value, and far more reports than this overflow its stack. */
 const MAX_JSON_VALUES = 100_000;
@@ -18,11 +25,15 @@ export function checkInput(fastify: FastifyInstance): void {
   fastify.addHook('onRequest', ({ url }, _reply, done) => {
     done(UNSTORABLE_IN_URL.test(url) ? unstorableUrl(url) : undefined);
   });
+  fastify.decorateRequest('jsonBytes', 0);
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser(
     ['application/json', 'application/merge-patch+json'],
     { parseAs: 'buffer', bodyLimit: MAX_JSON_BYTES },
-    async (_request: FastifyRequest, bytes: Buffer) => parseJson(bytes),
+    async (request: FastifyRequest, bytes: Buffer) => {
+      request.jsonBytes = bytes.length;
+      return parseJson(bytes);
+    },
   );
 }
 

@@ -1,5 +1,4 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { MAX_JSON_BYTES } from './input-checks.js';
 import { Problem } from './problem.js';
 
 const MAX_BODY_BYTES_IN_FLIGHT = 128 * 1024 * 1024;
@@ -33,7 +32,7 @@ export function shedOverload(fastify: FastifyInstance, maxRequests: number): voi
   }
 
   fastify.addHook('preValidation', (request, _reply, done) => {
-    const bytes = bodyBytes(request);
+    const bytes = request.jsonBytes;
     if (!hasRoom(bytes)) freeExpiredPlaces();
     // Health checks and metrics matter most under overload.
     if (!hasRoom(bytes)) return done(request.routeOptions.url?.startsWith('/v1/') ? overloaded : undefined);
@@ -45,10 +44,4 @@ export function shedOverload(fastify: FastifyInstance, maxRequests: number): voi
     leave(request);
     done();
   });
-}
-
-/** A body of no stated length counts as the largest. One that is larger still is streamed, and not held. */
-function bodyBytes({ body, headers }: FastifyRequest): number {
-  if (body === undefined) return 0;
-  return Math.min(Number(headers['content-length'] ?? Infinity), MAX_JSON_BYTES);
 }
