@@ -46,7 +46,7 @@ async function connectionOptions(settings: Settings, migrations: URL): Promise<T
     installExtensions: false,
     migrations: await loadMigrations(migrations),
     // Postgres may still be starting, but a wrong password or a failed migration will not mend itself.
-    toRetry: isDatabaseUnavailable,
+    toRetry: (error: Error) => [error, error.cause].some(isDatabaseUnavailable),
     retryAttempts: 10,
     retryDelay: 1000,
   };
@@ -54,7 +54,11 @@ async function connectionOptions(settings: Settings, migrations: URL): Promise<T
 
 /** Migrating here, before anything can inject the data source, means that nothing sees an old schema. */
 async function connect(options: DataSourceOptions): Promise<DataSource> {
-  const dataSource = await new DataSource(options).initialize();
+  const dataSource = await new DataSource(options).initialize().catch((cause: NodeJS.ErrnoException) => {
+    // A host with two addresses, as localhost often is, fails with a code and no message.
+    const reason = cause.message || cause.code;
+    throw new Error(`Cannot open the database that DATABASE_URL names: ${reason}`, { cause });
+  });
   try {
     await requireRecentPostgres(dataSource);
     await migrate(dataSource);
