@@ -93,14 +93,14 @@ test('what a rolled-back transaction read is not cached', async () => {
 
 test('an unexpected error shows nothing to the caller, and no secret in the log', async () => {
   const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
-  const sql = `SELECT 'redis://:hunter2@cache ${app.env.ADMIN_API_KEY}'::int`;
+  const sql = `SELECT 'redis://:hunter2@cache ${app.env.ADMIN_API_KEY} ?sentinelPassword=hunter3'::int`;
   const reply = await app.request('POST', '/v1/sql', { body: { sql } });
   const logged = JSON.parse(String(stderr.mock.calls[0]?.[0]));
   stderr.mockRestore();
 
   expect(reply.body).toMatchObject({ status: 500, code: 'internal_error', requestId: logged.requestId });
   expect(JSON.stringify(reply.body)).not.toContain('integer');
-  expect(logged.stack).toContain('integer: "redis://:***@cache ***"');
+  expect(logged.stack).toContain('integer: "redis://:***@cache *** ?sentinelPassword=***"');
 });
 
 test('an exhausted pool gives 503 with Retry-After, and recovers', async () => {

@@ -2,6 +2,7 @@ import { ConsoleLogger } from '@nestjs/common';
 import type { Settings } from '../config/settings.js';
 
 const URL_PASSWORD = /(:\/\/[^\s:/"]*:)[^\s/"]*@/g;
+const QUERY_PASSWORD = /([?&]\w*password=)[^\s&"\\]+/gi;
 
 /** Writes one JSON object a line, masking our keys and any URL's password, whoever logged them. */
 export class JsonLogger extends ConsoleLogger {
@@ -15,7 +16,10 @@ export class JsonLogger extends ConsoleLogger {
   }
 
   protected override stringifyJsonLogObject(record: Record<string, unknown>): string {
-    const line = super.stringifyJsonLogObject(record).replace(URL_PASSWORD, '$1***@');
+    const line = super
+      .stringifyJsonLogObject(record)
+      .replace(URL_PASSWORD, '$1***@')
+      .replace(QUERY_PASSWORD, '$1***');
     return this.secrets.reduce((masked, secret) => masked.replaceAll(secret, '***'), line);
   }
 }
