@@ -95,6 +95,11 @@ it('a Redis too old stops the boot, in either role', async () => {
   await expect(startReplica(deployment({ cacheUrl: old }))).rejects.toThrow('cache Redis is version 6');
 });
 
+it('a Redis whose restarts cannot be seen stops the boot', async () => {
+  const url = await disguised(sharedRedisUrl(), /run_id/, 'hidden');
+  await expect(startReplica(deployment({ url }))).rejects.toThrow('state Redis has no run_id');
+});
+
 it('a Postgres too old stops the boot', async () => {
   // A row of one column, two digits long.
   // oxlint-disable-next-line no-control-regex

@@ -32,6 +32,9 @@ export class ServerCheck {
     if (version && parseInt(version) < OLDEST_VERSION) {
       return `The ${this.role} Redis is version ${version}. Upgrade it to Redis ${OLDEST_VERSION} or later, or to Valkey.`;
     }
+    if (report && !field(report, 'run_id')) {
+      return `The ${this.role} Redis has no run_id in INFO, so a restart that brings old values back would go unseen. Connect to it without the proxy.`;
+    }
     const mode = field(report, '(?:redis|server)_mode') ?? '';
     if (this.isCluster || !SCHEMES[mode]) return undefined;
     return `The ${this.role} Redis runs in ${mode} mode. Start its URL with ${SCHEMES[mode]} (rediss for TLS).`;
