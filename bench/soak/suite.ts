@@ -35,6 +35,8 @@ export async function observe(redisUrl: string): Promise<void> {
   const second = await startReplica(currentShop());
   const replicas = [currentShop().url, second.url];
   const redis = new Redis(redisUrl);
+  // Back to Redis's default: the long slow log that the other parts read would pass for a leak.
+  await redis.config('SET', 'slowlog-max-len', 128);
   const send = await storefrontMix(replicas);
   const startedAt = performance.now();
   let [sent, isOver] = [0, false];
