@@ -33,10 +33,12 @@ function startSale({ adminKey }: Shop, productIds: string[], startsAtMs: number)
 
 /** From a sale's start until the storefront shows it on the last of its products. */
 async function latenessMs(shop: Shop, productIds: string[]): Promise<number> {
+  const price = async (): Promise<number> =>
+    (await callShop<{ minPrice: number }>(`/v1/products/${productIds.at(-1)}`)).minPrice;
+  const fullPrice = await price();
   const startsAtMs = Date.now() + 300;
   await startSale(shop, productIds, startsAtMs);
-  const path = `/v1/products/${productIds.at(-1)}`;
-  while ((await callShop<{ compareAtPrice: number | null }>(path)).compareAtPrice === null) await sleep(1);
+  while ((await price()) === fullPrice) await sleep(1);
   return Date.now() - startsAtMs;
 }
 

@@ -22,9 +22,9 @@ type Start = (redisUrl: string) => Promise<Ask>;
 const next = seededRandom(11);
 /** Bands 100.00 wide, so a tenth of the catalog or of a category. Every other one is within a category. */
 const BANDS = Array.from({ length: 1000 }, (_, index): Band => {
-  const minPrice = Math.floor(next() * 90_000);
+  const minPrice = Math.floor(next() * 10_000);
   const category = index % 2 === 0 ? undefined : CATEGORIES[Math.floor(next() * CATEGORIES.length)];
-  return { category, minPrice, maxPrice: minPrice + 10_000 };
+  return { category, minPrice, maxPrice: minPrice + 2000 };
 });
 
 const textbookKey = (category = ''): string => `textbook-prices:${category}`;

@@ -8,7 +8,7 @@ import { freePort } from '../../tools/servers/ports.js';
 import { queryOnce } from '../../tools/servers/postgres.js';
 import { catalogFile } from './catalog.js';
 import { startReplica } from './replica.js';
-import { callShop, type Shop } from './shop.js';
+import { callShop, currentShop, type Shop } from './shop.js';
 
 const secret = (): string => randomBytes(24).toString('hex');
 
@@ -29,7 +29,7 @@ export async function startShop(redisUrl: string, products: number): Promise<() 
   await postgres.start();
 
   const settings = {
-    products,
+    products: 0,
     adminKey: secret(),
     jwtSecret: secret(),
     namespace: 'shop',
@@ -39,21 +39,24 @@ export async function startShop(redisUrl: string, products: number): Promise<() 
   const service = await startReplica(settings);
   const shop: Shop = { ...settings, url: service.url };
   process.env.BENCH_SHOP = JSON.stringify(shop);
-  await importCatalog(shop);
+  await growShop(products);
   return async () => {
     await service.stop();
     await postgres.discard();
   };
 }
 
-async function importCatalog(shop: Shop): Promise<void> {
+/** Imports the products that the shop lacks to have this many, and waits until they are indexed. */
+export async function growShop(products: number): Promise<void> {
+  const shop = currentShop();
+  const body = catalogFile(products, shop.products);
   const startedAt = performance.now();
   const seconds = (): string => ((performance.now() - startedAt) / 1000).toFixed(1);
   const headers = { authorization: `Bearer ${shop.adminKey}` };
   const { id } = await callShop<{ id: string }>('/v1/admin/imports', {
     method: 'POST',
     headers,
-    body: catalogFile(shop.products),
+    body,
   });
   for (;;) {
     const { status, error } = await callShop<{ status: string; error: string }>(`/v1/admin/imports/${id}`, {
@@ -65,8 +68,9 @@ async function importCatalog(shop: Shop): Promise<void> {
   }
   const imported = seconds();
   await untilIndexed(shop);
+  process.env.BENCH_SHOP = JSON.stringify({ ...shop, products });
   console.log(
-    `\n${shop.products.toLocaleString('en')} products: imported in ${imported} s, indexed by ${seconds()} s.`,
+    `\n${(products - shop.products).toLocaleString('en')} products: imported in ${imported} s, indexed by ${seconds()} s.`,
   );
   await queryOnce(shop.postgresUrl, 'VACUUM ANALYZE');
 }
