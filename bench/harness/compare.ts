@@ -67,13 +67,14 @@ function round(child: ChildProcess, durationMs: number): Promise<number> {
   return reply(child);
 }
 
-async function reply(child: ChildProcess): Promise<number> {
+/** A child's next message. */
+export async function reply<Message = number>(child: ChildProcess): Promise<Message> {
   const exited = new AbortController();
   const abort = (): void => exited.abort(new Error('A contender failed. Its error is above.'));
   child.once('exit', abort);
-  const [rate] = (await once(child, 'message', { signal: exited.signal })) as [number];
+  const [message] = (await once(child, 'message', { signal: exited.signal })) as [Message];
   child.off('exit', abort);
-  return rate;
+  return message;
 }
 
 export function median(values: number[]): number {

@@ -16,7 +16,7 @@ const VOCABULARY = Array.from({ length: 50_000 }, (_, rank) =>
 );
 
 /** One of the items, drawn by Zipf's law: the first is the likeliest. */
-function skewed<Item>(items: Item[], next: () => number): Item {
+export function skewed<Item>(items: Item[], next: () => number): Item {
   return items[Math.floor((items.length + 1) ** next()) - 1]!;
 }
 

@@ -9,7 +9,7 @@ export interface Replica {
 }
 
 /** Runs the built service as production would, behind a proxy, with a rate limit that refuses nobody. */
-export async function startReplica(shop: Omit<Shop, 'url'>): Promise<Replica> {
+export async function startReplica(shop: Omit<Shop, 'url'>, env: NodeJS.ProcessEnv = {}): Promise<Replica> {
   const port = await freePort();
   const url = `http://${LOOPBACK}:${port}`;
   const service = new Child([process.execPath, 'apps/product-service/src/main.js'], {
@@ -25,6 +25,7 @@ export async function startReplica(shop: Omit<Shop, 'url'>): Promise<Replica> {
       RATE_LIMIT_PER_MINUTE: '100000000',
       TRUST_PROXY: LOOPBACK,
       LOG_LEVEL: 'warn',
+      ...env,
     },
     onOutput: (text) => process.stderr.write(text),
   });

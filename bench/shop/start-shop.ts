@@ -13,7 +13,11 @@ import { callShop, currentShop, type Shop } from './shop.js';
 const secret = (): string => randomBytes(24).toString('hex');
 
 /** Starts Postgres and the built service, and imports the catalog. Resolves to what stops them. */
-export async function startShop(redisUrl: string, products: number): Promise<() => Promise<void>> {
+export async function startShop(
+  redisUrl: string,
+  products: number,
+  file?: string,
+): Promise<() => Promise<void>> {
   const postgres = localPostgres({
     folder: join(tmpdir(), `hotshelf-bench-${await freePort()}`),
     port: await freePort(),
@@ -39,7 +43,7 @@ export async function startShop(redisUrl: string, products: number): Promise<() 
   const service = await startReplica(settings);
   const shop: Shop = { ...settings, url: service.url };
   process.env.BENCH_SHOP = JSON.stringify(shop);
-  await growShop(products);
+  await growShop(products, file);
   return async () => {
     await service.stop();
     await postgres.discard();
@@ -47,9 +51,9 @@ export async function startShop(redisUrl: string, products: number): Promise<() 
 }
 
 /** Imports the products that the shop lacks to have this many, and waits until they are indexed. */
-export async function growShop(products: number): Promise<void> {
+export async function growShop(products: number, file?: string): Promise<void> {
   const shop = currentShop();
-  const body = catalogFile(products, shop.products);
+  const body = file ?? catalogFile(products, shop.products);
   const startedAt = performance.now();
   const seconds = (): string => ((performance.now() - startedAt) / 1000).toFixed(1);
   const headers = { authorization: `Bearer ${shop.adminKey}` };
