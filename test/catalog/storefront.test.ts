@@ -20,6 +20,25 @@ describe('the shop', () => {
   });
 });
 
+test('a replica with CACHE=off reads Postgres every time, and its writes still reach the others', async () => {
+  const uncached = await service.replica({ CACHE: 'off' });
+  const { id } = await create(service, { title: 'First', vendor: 'Uncached' });
+  await relayed(service);
+  const seenBy = async (replica: typeof service) => [
+    (await replica.request('GET', `/v1/products/${id}`)).body.title,
+    ...(await titles(replica, 'vendor=Uncached')),
+  ];
+  await Promise.all([seenBy(service), seenBy(uncached)]);
+
+  await service.sql(`UPDATE products SET title = 'By hand' WHERE id = '${id}'`);
+  expect(await seenBy(service)).toEqual(['First', 'First']);
+  expect(await seenBy(uncached)).toEqual(['By hand', 'By hand']);
+
+  await patch(uncached, id, { title: 'Second' });
+  expect(await seenBy(service)).toEqual(['Second', 'Second']);
+  await uncached.stop();
+});
+
 describe('a product', () => {
   test('shows no stock, and a former price only when it is higher', async () => {
     const variants = [

@@ -30,6 +30,7 @@ test('the defaults are local and closed, and an empty variable counts as unset',
     jwt: undefined,
     trustProxy: [],
     corsOrigins: [],
+    cache: true,
     workers: true,
   });
 });

@@ -27,10 +27,11 @@ export class PlatformModule {
       imports: [
         RedisModule.forRootAsync({
           inject: [Settings],
-          useFactory: ({ redisUrl, redisCacheUrl, redisNamespace, workers }: Settings) => ({
+          useFactory: ({ redisUrl, redisCacheUrl, redisNamespace, cache, workers }: Settings) => ({
             url: redisUrl,
             cacheUrl: redisCacheUrl,
             namespace: redisNamespace,
+            cache: { bypass: !cache },
             workers,
           }),
         }),

@@ -83,6 +83,7 @@ const variables = z.object({
   CORS_ORIGINS: commaList('origins with no path, such as https://shop.example', isOrigin)
     .transform((origins) => origins.map((origin) => new URL(origin).origin))
     .default([]),
+  CACHE: oneOf('on', 'off').default('on'),
   WORKERS: oneOf('on', 'off').default('on'),
   LOG_LEVEL: oneOf('debug', 'log', 'warn', 'error').default('log'),
   SHUTDOWN_DELAY_MS: integer(0, 60_000).default(0),
@@ -115,6 +116,7 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     maxRequestsInFlight: env.MAX_REQUESTS_IN_FLIGHT,
     trustProxy: env.TRUST_PROXY,
     corsOrigins: env.CORS_ORIGINS,
+    cache: env.CACHE === 'on',
     workers: env.WORKERS === 'on',
     logLevel: env.LOG_LEVEL,
     shutdownDelayMs: env.SHUTDOWN_DELAY_MS,

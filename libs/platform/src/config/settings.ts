@@ -24,6 +24,7 @@ export abstract class Settings {
   abstract readonly maxRequestsInFlight: number;
   abstract readonly trustProxy: string[];
   abstract readonly corsOrigins: string[];
+  abstract readonly cache: boolean;
   abstract readonly workers: boolean;
   abstract readonly logLevel: LogLevel;
   abstract readonly shutdownDelayMs: number;

@@ -6,6 +6,8 @@ export interface CacheModuleOptions {
   scope?: () => string | number | null | undefined;
   /** The size of the in-process tier. Default: 64 MiB. 0 turns it off. */
   memoryBytes?: number;
+  /** Sends every read to its loader, to debug or measure without the cache. Writes still invalidate for others. */
+  bypass?: boolean;
 }
 
 export interface ScopeOption {

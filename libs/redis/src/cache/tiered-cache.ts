@@ -95,7 +95,7 @@ export class TieredCache {
 
   /** The value if it is in memory, and otherwise a promise of it. */
   read(lookup: Lookup): unknown {
-    if (this.context.bypassesCache) return lookup.load();
+    if (this.options.bypass || this.context.bypassesCache) return lookup.load();
     const { immutable } = lookup.options;
     const entry = this.#fromMemory(lookup);
     if (entry) return entry.value.read(immutable);
