@@ -9,7 +9,7 @@ import { compare } from './harness/compare.js';
 import type { Suite } from './harness/comparison.js';
 import { formatCallMs, slowestCallMs } from './harness/slow-log.js';
 
-const PARTS = ['cache', 'rate-limit', 'queues', 'discovery', 'matching', 'soak'];
+const PARTS = ['cache', 'rate-limit', 'queues', 'discovery', 'matching', 'bulk', 'mix', 'soak'];
 
 const [part, text] = process.argv.slice(2);
 if (part && !PARTS.includes(part))

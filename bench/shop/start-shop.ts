@@ -3,14 +3,17 @@ import { randomBytes } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ImportReport } from '../../tools/import-command.js';
 import { localPostgres } from '../../tools/servers/find.js';
 import { freePort } from '../../tools/servers/ports.js';
 import { queryOnce } from '../../tools/servers/postgres.js';
 import { catalogFile } from './catalog.js';
-import { startReplica } from './replica.js';
+import { startReplica, type Replica } from './replica.js';
 import { callShop, currentShop, type Shop } from './shop.js';
 
 const secret = (): string => randomBytes(24).toString('hex');
+
+let service: Replica;
 
 /** Starts Postgres and the built service, and imports the catalog. Resolves to what stops them. */
 export async function startShop(
@@ -29,6 +32,7 @@ export async function startShop(
   await queryOnce(postgres.url, `ALTER SYSTEM SET shared_buffers = '4GB'`);
   await queryOnce(postgres.url, `ALTER SYSTEM SET maintenance_work_mem = '1GB'`);
   await queryOnce(postgres.url, `ALTER SYSTEM SET max_wal_size = '8GB'`);
+  await queryOnce(postgres.url, `ALTER SYSTEM SET shared_preload_libraries = 'pg_stat_statements'`);
   await postgres.stop();
   await postgres.start();
 
@@ -40,7 +44,7 @@ export async function startShop(
     redisUrl,
     postgresUrl: postgres.url,
   };
-  const service = await startReplica(settings);
+  service = await startReplica(settings);
   const shop: Shop = { ...settings, url: service.url };
   process.env.BENCH_SHOP = JSON.stringify(shop);
   await growShop(products, file);
@@ -50,26 +54,18 @@ export async function startShop(
   };
 }
 
+/** For a scenario that starts replicas of its own. */
+export function stopFirstReplica(): Promise<void> {
+  return service.stop();
+}
+
 /** Imports the products that the shop lacks to have this many, and waits until they are indexed. */
 export async function growShop(products: number, file?: string): Promise<void> {
   const shop = currentShop();
   const body = file ?? catalogFile(products, shop.products);
   const startedAt = performance.now();
   const seconds = (): string => ((performance.now() - startedAt) / 1000).toFixed(1);
-  const headers = { authorization: `Bearer ${shop.adminKey}` };
-  const { id } = await callShop<{ id: string }>('/v1/admin/imports', {
-    method: 'POST',
-    headers,
-    body,
-  });
-  for (;;) {
-    const { status, error } = await callShop<{ status: string; error: string }>(`/v1/admin/imports/${id}`, {
-      headers,
-    });
-    if (status === 'failed') throw new Error(error);
-    if (status === 'succeeded') break;
-    await sleep(100);
-  }
+  await importOverRest(body);
   const imported = seconds();
   await untilIndexed(shop);
   process.env.BENCH_SHOP = JSON.stringify({ ...shop, products });
@@ -77,6 +73,18 @@ export async function growShop(products: number, file?: string): Promise<void> {
     `\n${(products - shop.products).toLocaleString('en')} products: imported in ${imported} s, indexed by ${seconds()} s.`,
   );
   await queryOnce(shop.postgresUrl, 'VACUUM ANALYZE');
+}
+
+/** Uploads a file and waits for its import to end. */
+export async function importOverRest(body: string): Promise<ImportReport> {
+  const headers = { authorization: `Bearer ${currentShop().adminKey}` };
+  const { id } = await callShop<{ id: string }>('/v1/admin/imports', { method: 'POST', headers, body });
+  for (;;) {
+    const report = await callShop<ImportReport>(`/v1/admin/imports/${id}`, { headers });
+    if (report.status === 'failed') throw new Error(report.error!);
+    if (report.status === 'succeeded') return report;
+    await sleep(50);
+  }
 }
 
 /** Until every event is handled, and every index has a live copy with no other requested or being built. */

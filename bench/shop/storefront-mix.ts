@@ -1,18 +1,17 @@
+import { changePrice, type Request, type Write } from './admin-writes.js';
 import { CATEGORIES, randomWord, seededRandom } from './catalog.js';
-import { callShop, currentShop, type Call } from './shop.js';
-import { traffic, type View } from './views.js';
+import { callShop } from './shop.js';
+import { traffic, type StoredProduct, type View } from './views.js';
 
 export const VISITORS = 1000;
 const SORTS = ['newest', 'price', '-price', 'title'];
 
-type Request = [path: string, call?: Call];
-
 /** What shoppers and staff ask for, each with its share in a hundred requests. */
-function requestKinds(random: () => number): [share: number, request: (view: View) => Request][] {
+function requestKinds(
+  random: () => number,
+  writes: Write[],
+): [share: number, request: (view: View<StoredProduct>) => Request][] {
   const pick = <Item>(items: Item[]): Item => items[Math.floor(random() * items.length)]!;
-  const admin = { authorization: `Bearer ${currentShop().adminKey}`, 'content-type': 'application/json' };
-  const newPrice = (): string =>
-    JSON.stringify({ variants: [{ price: Math.ceil(random() * 1000) * 100 - 1 }] });
   return [
     [40, ({ product }) => [`/v1/products/${product.handle}`]],
     [24, ({ product }) => [`/v1/products?category=${pick(product.categories)}&sort=${pick(SORTS)}`]],
@@ -23,21 +22,18 @@ function requestKinds(random: () => number): [share: number, request: (view: Vie
     [12, ({ product }) => [`/v1/products/${product.handle}/views`, { method: 'POST' }]],
     [2, () => ['/v1/trending']],
     [2, () => ['/v1/me/recently-viewed']],
-    [
-      1,
-      ({ product }) => [
-        `/v1/admin/products/${product.id}`,
-        { method: 'PATCH', headers: admin, body: newPrice() },
-      ],
-    ],
+    [writes.length > 0 ? 1 : 0, ({ product }) => pick(writes)(product, random)],
   ];
 }
 
 /** Resolves to a function that sends the next request of an endless mix, to each replica in turn. */
-export async function storefrontMix(replicas: string[]): Promise<() => Promise<unknown>> {
-  const nextView = await traffic(VISITORS);
-  const random = seededRandom(31);
-  const kinds = requestKinds(random).flatMap(([share, request]) =>
+export async function storefrontMix(
+  replicas: string[],
+  { writes = [changePrice], seed = 31 } = {},
+): Promise<() => Promise<unknown>> {
+  const nextView = await traffic(VISITORS, 0, seed);
+  const random = seededRandom(seed + 1);
+  const kinds = requestKinds(random, writes).flatMap(([share, request]) =>
     Array.from({ length: share }, () => request),
   );
   let sent = 0;
