@@ -178,6 +178,16 @@ describe('handles', () => {
     expect(products.map(({ handle }) => handle)).toEqual(['twin', 'twin-2', 'twin-3']);
   });
 
+  test('a numbered handle and a title that ends in that number do not collide', async () => {
+    await create(service, { title: 'Pair' });
+    const products = await queuedBehind(
+      service,
+      'LOCK products IN SHARE MODE',
+      ['Pair', 'Pair 2'].map((title) => () => create(service, { title })),
+    );
+    expect(products.map(({ handle }) => handle)).toEqual(['pair-2', 'pair-2-2']);
+  });
+
   test('a handle changes only when set, and never to one that is taken', async () => {
     const [first, second] = [
       await create(service, { title: 'Hat' }),

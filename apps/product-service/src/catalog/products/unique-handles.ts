@@ -4,6 +4,14 @@ import { MAX_HANDLE_LENGTH, shortenHandle } from './slugs.js';
 /** Leaves room for a hyphen and any counter. */
 const STEM_LENGTH = MAX_HANDLE_LENGTH - 11;
 
+// A handle starts as all its numbered forms do, so they share a lock. The locks are few, since a batch may need
+// them all, and are taken in order, so that two batches cannot deadlock.
+const LOCK_HANDLES = `
+  SELECT pg_advisory_xact_lock(hashtext('catalog:handles'), lock) FROM (
+    SELECT DISTINCT hashtext(left(split_part(handle, '-', 1), 20)) & 31 AS lock
+    FROM unnest($1::text[]) AS handle ORDER BY lock
+  ) AS needed`;
+
 export interface HandleClaim {
   /** Holds the wanted handle, which is replaced if it is taken. */
   product: { handle: string };
@@ -13,12 +21,12 @@ export interface HandleClaim {
 
 /**
  * Gives each product a handle of its own. Where the wanted one is taken, a stored product keeps the one it has
- * and a new product gets a number: "shirt-2". Transactions that claim handles take turns until they commit.
+ * and a new product gets a number: "shirt-2". Transactions whose handles could meet take turns until they commit.
  */
 export async function claimHandles(manager: EntityManager, claims: HandleClaim[]): Promise<void> {
   if (claims.length === 0) return;
-  await manager.query(`SELECT pg_advisory_xact_lock(hashtext('catalog:handles'))`);
   const wanted = claims.map(({ product }) => product.handle);
+  await manager.query(LOCK_HANDLES, [wanted]);
   const taken = new Set(await storedHandles(manager, wanted));
   const waitingByStem = new Map<string, HandleClaim['product'][]>();
   for (const { product, current } of claims) {
