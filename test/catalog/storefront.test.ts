@@ -131,6 +131,24 @@ describe('a list', () => {
     ]);
   });
 
+  test('that is a search stays cached until a product with such a word or SKU changes', async () => {
+    await create(service, { title: 'Quartz witness' });
+    await relayed(service);
+    expect(await titles(service, 'q=my+quar')).toEqual([]);
+    expect(await titles(service, 'q=quar')).toEqual(['Quartz witness']);
+    await service.sql(`DELETE FROM listing_terms WHERE title_key = 'quartz witness'`);
+    const { id } = await create(service, { title: 'Granite' });
+    await patch(service, id, { title: 'Basalt' });
+    await relayed(service);
+    expect(await titles(service, 'q=quar')).toEqual(['Quartz witness']);
+
+    await patch(service, id, { title: 'Basalt quarry' });
+    expect(await titles(service, 'q=quar')).toContain('Basalt quarry');
+    expect(await titles(service, 'q=my+quar')).toEqual([]);
+    await create(service, { title: 'By SKU', variants: [{ price: 1, sku: 'MY QUAR' }] });
+    expect(await titles(service, 'q=my+quar')).toEqual(['By SKU']);
+  });
+
   test('of ids holds the cards that exist, in the order asked', async () => {
     const images = ['a.jpg', 'b.jpg'].map((url) => ({ url, alt: null }));
     const [first, second] = [await create(service, { images }), await create(service, {})];

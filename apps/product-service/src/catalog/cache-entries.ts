@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { queryWords } from '@hotshelf/redis';
 import type { Listing, ListingChange } from './listing/listing-rows.js';
 import { isStateTerm } from './listing/terms.js';
 import type { Product } from './products/product.entity.js';
@@ -9,9 +10,11 @@ export type Aspect = 'membership' | 'terms' | 'state' | 'price' | 'text';
 const EVERY_LIST = 'lists';
 const WHOLE_CATALOG = 'all';
 /** Past this many tags, dropping every list is cheaper than naming them. */
-const MAX_STALE_TAGS = 200;
+const MAX_STALE_TAGS = 400;
 /** Every hit checks its entry's tags, so a list of more terms than this depends on the whole catalog. */
 const MAX_SCOPES = 4;
+/** A search is scoped by this many of a word's first characters. */
+const START_LENGTH = 3;
 
 const ASPECT_VALUES: [Aspect, (listing: Listing) => unknown][] = [
   ['terms', ({ terms, categoryNames }) => [terms.filter((term) => !isStateTerm(term)), categoryNames]],
@@ -28,10 +31,16 @@ export function cardKey(id: string): string {
   return `card:${id}`;
 }
 
-/** The tags of an answer that depends on these aspects of the products that have any of `terms`, or of all. */
+/** The tags of an answer that depends on these aspects of the products in any of these terms or scopes, or of all. */
 export function listTags(aspects: Aspect[], terms: string[] = []): string[] {
   const scopes = terms.length === 0 || terms.length > MAX_SCOPES ? [WHOLE_CATALOG] : terms;
   return [EVERY_LIST, ...scopes.flatMap((scope) => aspects.map((aspect) => listTag(aspect, scope)))];
+}
+
+/** Every product that `q` finds is in one of these scopes. There are none if its words are all too short. */
+export function searchScopes(q = ''): string[] {
+  const word = queryWords(q).find((candidate) => Array.from(candidate).length >= START_LENGTH);
+  return word === undefined ? [] : [...new Set([word, q.toLowerCase()].map(startScope))];
 }
 
 /** The cache entries that these changes make wrong. */
@@ -39,23 +48,32 @@ export function staleEntries(
   products: { before?: Product; after?: Product }[],
   listings: ListingChange[],
 ): { keys: string[]; tags: string[] } {
-  const keys = products
-    .flatMap(({ before, after }) => [before, after])
-    .flatMap((product) =>
-      product ? [productKey(product.handle), productKey(product.id), cardKey(product.id)] : [],
-    );
+  // Nobody knew a new product's id, so nothing can be cached under it.
+  const keys = products.flatMap(({ before, after }) => [
+    ...(before ? [productKey(before.handle), productKey(before.id), cardKey(before.id)] : []),
+    ...(after ? [productKey(after.handle)] : []),
+  ]);
   return { keys: [...new Set(keys)], tags: staleTags(listings) };
 }
 
 function staleTags(listings: ListingChange[]): string[] {
   const tags = new Set<string>();
   for (const change of listings) {
-    const terms = [...(change.before?.terms ?? []), ...(change.after?.terms ?? [])];
-    const scopes = [WHOLE_CATALOG, ...terms.filter((term) => !isStateTerm(term))];
+    const scopes = [WHOLE_CATALOG, ...scopesOf(change.before), ...scopesOf(change.after)];
     for (const aspect of changedAspects(change)) for (const scope of scopes) tags.add(listTag(aspect, scope));
     if (tags.size > MAX_STALE_TAGS) return [EVERY_LIST];
   }
   return [...tags];
+}
+
+function scopesOf(listing: Listing | undefined): string[] {
+  if (!listing) return [];
+  const { terms, words, skus } = listing;
+  return [...terms.filter((term) => !isStateTerm(term)), ...[...words, ...skus].map(startScope)];
+}
+
+function startScope(text: string): string {
+  return `start:${Array.from(text).slice(0, START_LENGTH).join('')}`;
 }
 
 function changedAspects({ before, after }: ListingChange): Aspect[] {

@@ -1,7 +1,7 @@
 import { Database, type JsonBody } from '@hotshelf/platform';
 import { Cached } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
-import { listTags } from '../cache-entries.js';
+import { listTags, searchScopes } from '../cache-entries.js';
 import { ProductsService } from '../products/products.service.js';
 import { cardsBody } from './cards-body.js';
 import { filterAspects, termGroups } from './conditions.js';
@@ -45,5 +45,5 @@ function pageTags(query: ListQuery): string[] {
   const sort = sortOf(query);
   if (sort === 'price' || sort === '-price') aspects.add('price');
   if (sort === 'title') aspects.add('text');
-  return listTags([...aspects], termGroups(query)[0]);
+  return listTags([...aspects], termGroups(query)[0] ?? searchScopes(query.q));
 }
