@@ -17,12 +17,12 @@ const KIND_CHANGED = 'waiting.kind <> unclaimed.kind';
 const UNRIVALLED = `${KIND_CHANGED} AND waiting.rivals = 1 AND unclaimed.rivals = 1`;
 
 /**
- * The first rule is identity itself. The others find products whose identity changed because the file around
+ * These rules find products whose identity changed because the file around
  * them did: a SKU that was unique is now repeated, a row left from among equal titles, a column came or went.
  * None of them pairs two products that are known by different handles, different ids or different URLs.
+ * Each needs the two to agree in one of the values that `gatherCandidates` compares.
  */
 const RULES: Rule[] = [
-  { by: 'key' },
   ...['url', 'handle', 'id'].map((name) => ({ by: `${name} || title || sku`, provided: KIND_CHANGED })),
   { by: 'title || sku', incoming: `kind IN ('sku', 'title')` },
   { by: 'title || sku', known: `kind IN ('sku', 'title')` },
@@ -52,20 +52,20 @@ export async function matchProducts(
   // Without nested loops every join below takes linear time, whatever the statistics say.
   await manager.query(`
     SET LOCAL enable_nestloop = off; SET LOCAL jit = off; SET LOCAL statement_timeout = 0;
+    SET LOCAL work_mem = '32MB';
     CREATE TEMPORARY TABLE incoming (
       position integer, kind text, key text COLLATE "C", title text COLLATE "C", sku text COLLATE "C",
       handle text COLLATE "C", id text COLLATE "C", url text COLLATE "C", slug text COLLATE "C"
     ) ON COMMIT DROP;
-    CREATE TEMPORARY TABLE paired (position integer, product_id uuid) ON COMMIT DROP`);
+    CREATE TEMPORARY TABLE paired (position integer, product_id uuid) ON COMMIT DROP;
+    CREATE TEMPORARY TABLE candidates (LIKE import_identities) ON COMMIT DROP`);
   for await (const some of marks) {
     await manager.query('INSERT INTO incoming SELECT * FROM json_populate_recordset(NULL::incoming, $1)', [
       JSON.stringify(some),
     ]);
   }
-  for (const rule of RULES) {
-    if (!(await canPairMore(manager, source))) break;
-    await pair(manager, source, rule);
-  }
+  await pairByIdentity(manager, source);
+  if (await gatherCandidates(manager, source)) for (const rule of RULES) await pair(manager, rule);
   if (source === '') await pairWithShopsOwn(manager);
   await storeMatches(manager, id, source);
 }
@@ -85,16 +85,37 @@ export async function matchesBetween(
   return new Map(rows.map((row) => [row.position, row]));
 }
 
-async function canPairMore(manager: EntityManager, source: string): Promise<boolean> {
-  const rows = await manager.query<unknown[]>(
-    `SELECT WHERE (SELECT count(*) FROM paired)
-       < least((SELECT count(*) FROM incoming), (SELECT count(*) FROM import_identities WHERE source = $1))`,
+async function pairByIdentity(manager: EntityManager, source: string): Promise<void> {
+  await manager.query(
+    `INSERT INTO paired
+     SELECT min(position), product_id FROM incoming JOIN import_identities USING (key)
+     WHERE source = $1 GROUP BY product_id`,
     [source],
   );
-  return rows.length > 0;
 }
 
-async function pair(manager: EntityManager, source: string, rule: Rule): Promise<void> {
+/** Sets aside the known products that a rule could still pair, so that no rule reads the whole catalog. */
+async function gatherCandidates(manager: EntityManager, source: string): Promise<boolean> {
+  const gathered = await manager.query<unknown[]>(
+    `WITH gathered AS (
+       INSERT INTO candidates
+       SELECT DISTINCT ON (product_id) product_id, serial, source, kind, key, former_key, title, sku, handle, id, url
+       FROM (
+         SELECT *, unnest(array_remove(ARRAY[former_key, title, handle, id, url], NULL)) AS value
+         FROM import_identities AS known
+         WHERE source = $1 AND NOT EXISTS (SELECT FROM paired WHERE paired.product_id = known.product_id)
+       ) AS unclaimed
+       WHERE value IN (
+         SELECT unnest(array_remove(ARRAY[key, title, handle, id, url], NULL)) FROM incoming
+         WHERE NOT EXISTS (SELECT FROM paired WHERE paired.position = incoming.position))
+       RETURNING 1)
+     SELECT FROM gathered LIMIT 1`,
+    [source],
+  );
+  return gathered.length > 0;
+}
+
+async function pair(manager: EntityManager, rule: Rule): Promise<void> {
   const { by, knownBy = by, incoming = 'true', known = 'true', provided = 'true' } = rule;
   await manager.query(
     `WITH unpaired AS (
@@ -104,17 +125,16 @@ async function pair(manager: EntityManager, source: string, rule: Rule): Promise
      ), unclaimed AS (
        SELECT product_id, kind, ${knownBy} AS value, count(*) OVER (PARTITION BY ${knownBy}) AS rivals,
          row_number() OVER (PARTITION BY ${knownBy} ORDER BY kind <> 'title', serial) AS turn
-       FROM import_identities AS known
-       WHERE source = $1 AND ${known} AND ${knownBy} IN (SELECT value FROM unpaired)
+       FROM candidates AS known
+       WHERE ${known} AND ${knownBy} IN (SELECT value FROM unpaired)
          AND NOT EXISTS (SELECT FROM paired WHERE paired.product_id = known.product_id)
      ), waiting AS (
        SELECT *, count(*) OVER (PARTITION BY value) AS rivals,
          row_number() OVER (PARTITION BY value ORDER BY position) AS turn
-       FROM unpaired
+       FROM unpaired WHERE value IN (SELECT value FROM unclaimed)
      )
      INSERT INTO paired
      SELECT position, product_id FROM unclaimed JOIN waiting USING (value, turn) WHERE ${provided}`,
-    [source],
   );
 }
 
