@@ -1,13 +1,13 @@
-import { createKeyv as redisKeyv } from '@keyv/redis';
+import KeyvRedis from '@keyv/redis';
 import { BentoCache, bentostore } from 'bentocache';
 import { memoryDriver } from 'bentocache/drivers/memory';
 import { redisBusDriver, redisDriver } from 'bentocache/drivers/redis';
 import { createCache } from 'cache-manager';
 import { Cacheable, createKeyv as memoryKeyv } from 'cacheable';
-import { Redis } from 'ioredis';
 import { Keyv } from 'keyv';
 import { CacheService, Cached } from '../../libs/redis/src/index.js';
 import { startHotshelf } from '../harness/hotshelf.js';
+import { clusterNodes, peerClient } from '../harness/peer-client.js';
 
 export interface Setup {
   redisUrl: string;
@@ -57,7 +57,7 @@ function bentocache(enableAutoPipelining: boolean): (setup: Setup) => Promise<Ca
     if (tiers !== 'redis')
       store.useL1Layer(memoryDriver({ maxItems: 100_000, serialize: tiers === 'copied' }));
     if (tiers === 'redis' || tiers === 'both') {
-      store.useL2Layer(redisDriver({ connection: new Redis(redisUrl, { enableAutoPipelining }) }));
+      store.useL2Layer(redisDriver({ connection: await peerClient(redisUrl, enableAutoPipelining) }));
     }
     if (tiers === 'both') {
       const { hostname: host, port } = new URL(redisUrl);
@@ -77,7 +77,9 @@ function keyvStores({ redisUrl, prefix, tiers }: Setup): Keyv[] {
   if (tiers === 'copied') return [new Keyv({ useKeyPrefix: false })];
   const shared = memoryKeyv({ useClone: false });
   if (tiers === 'shared') return [shared];
-  const redis = redisKeyv(redisUrl, { namespace: prefix });
+  const rootNodes = clusterNodes(redisUrl)?.map((socket) => ({ socket }));
+  const store = new KeyvRedis(rootNodes ? { rootNodes } : redisUrl);
+  const redis = new Keyv(store, { namespace: prefix, useKeyPrefix: false });
   return tiers === 'redis' ? [redis] : [shared, redis];
 }
 

@@ -1,16 +1,14 @@
 import assert from 'node:assert/strict';
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Deferred } from '../../libs/redis/src/core/deferred.js';
 import type { Comparison, Contender } from '../harness/comparison.js';
+import { newPrefix } from '../harness/hotshelf.js';
 import { printTable } from '../../tools/table.js';
 import { LIBRARIES, type Setup } from './libraries.js';
 import { product, type Product } from './product.js';
 
 // More keys than callers, taken in turn, so that no two callers ever share a read.
 const KEYS = Array.from({ length: 1000 }, (_, index) => `product:${index}`);
-
-const newPrefix = (): string => randomUUID().slice(0, 8);
 
 function contenders(tiers: Setup['tiers'], outcome: 'hit' | 'miss'): Record<string, Contender> {
   const usesRedis = tiers === 'redis' || tiers === 'both';

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LeaderboardService, type Standing } from '../../libs/redis/src/index.js';
 import type { Contender, Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
+import { liveCopy } from './live-copy.js';
 import type { Scenario } from './scenario.js';
 import { callShop, currentShop, postgresPool, type Shop } from '../shop/shop.js';
 
@@ -29,11 +30,6 @@ function circlePicker(): (index: number) => string[] {
   return (index) => SHOPPERS.map((_, place) => member(index * SHOPPERS.length + place));
 }
 
-async function liveCopy(redis: Redis): Promise<string | undefined> {
-  const state = await redis.get(`${currentShop().namespace}:index:{index:loyalty}`);
-  return (JSON.parse(state ?? '{}') as { live?: { copy: string } }).live?.copy;
-}
-
 async function bearer(sub: string): Promise<Record<string, string>> {
   const token = await new SignJWT({ sub })
     .setProtectedHeader({ alg: 'HS256' })
@@ -55,7 +51,7 @@ async function prepare(shop: Shop): Promise<void> {
   // The service then finds this index missing, and builds it alone.
   await redis.del(`${shop.namespace}:index:{index:loyalty}`);
   await pool.query('VACUUM loyalty_totals');
-  while (!(await liveCopy(redis))) await sleep(100);
+  await liveCopy('loyalty');
   console.log(
     `${members(shop).toLocaleString('en')} members: loaded in ${loaded} s, ranked by ${seconds()} s.`,
   );
@@ -78,7 +74,7 @@ async function openBoard(
 ): Promise<{ boards: LeaderboardService; copy: string; redis: Redis; key: string }> {
   const { namespace } = currentShop();
   const redis = new Redis(url, { enableAutoPipelining: true });
-  const copy = (await liveCopy(redis))!;
+  const copy = await liveCopy('loyalty');
   const app = await startHotshelf({ url, namespace });
   return { boards: app.get(LeaderboardService), copy, redis, key: `${namespace}:board:{${copy}}|all-0` };
 }

@@ -6,6 +6,7 @@ import { queryWords, TrendingService, TypeaheadService } from '../../libs/redis/
 import type { Comparison, Contender } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
 import { seededRandom } from '../shop/catalog.js';
+import { liveCopy } from './live-copy.js';
 import type { Scenario } from './scenario.js';
 import { callShop, currentShop, postgresPool, type Shop } from '../shop/shop.js';
 
@@ -41,16 +42,10 @@ function tsquery(query: string): string {
     .join(' & ');
 }
 
-async function liveCopy({ redisUrl, namespace }: Shop): Promise<string> {
-  const redis = new Redis(redisUrl);
-  const state = await redis.get(`${namespace}:index:{index:suggestions}`).finally(() => redis.disconnect());
-  return (JSON.parse(state!) as { live: { copy: string } }).live.copy;
-}
-
 /** When the index gives up, this pays for asking Postgres too. */
 async function searchHotshelf(shop: Shop): Promise<Search> {
   const app = await startHotshelf({ url: shop.redisUrl, namespace: shop.namespace, timeout: '30s' });
-  const [typeahead, copy, fallBack] = [app.get(TypeaheadService), await liveCopy(shop), searchPostgres()];
+  const [typeahead, copy, fallBack] = [app.get(TypeaheadService), await liveCopy('suggestions'), searchPostgres()];
   return async (query) => {
     const { ids, complete } = await typeahead.search(copy, query, { limit: LIMIT });
     return complete ? ids : fallBack(query);
@@ -136,7 +131,7 @@ async function viewProducts(shop: Shop): Promise<void> {
   // Few enough views that none fades to the next whole number during a run.
   const viewed = rows.map(({ id }, rank) => ({ id, weight: 1 + Math.floor(4 / (1 + rank / 100)) }));
   await Promise.all(viewed.map(({ id, weight }) => board.record(id, { weight })));
-  const copy = await liveCopy(shop);
+  const copy = await liveCopy('suggestions');
   while ((await app.get(TypeaheadService).heaviest(copy, viewed.length)).length < viewed.length)
     await sleep(100);
   await app.close();

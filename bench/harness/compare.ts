@@ -1,12 +1,12 @@
-import type { Redis } from 'ioredis';
 import { fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import type { RedisClient } from '../../libs/redis/src/core/client.js';
 import type { Comparison } from './comparison.js';
 import { formatCallMs, slowestCallMs } from './slow-log.js';
 import { printTable } from '../../tools/table.js';
 
-const WARM_UP_MS = 700;
-const ROUND_MS = 400;
+const WARM_UP_MS = 500;
+const ROUND_MS = 250;
 const ROUNDS = 7;
 
 /** Times the contenders in turn, round after round, and prints each one's median. */
@@ -14,7 +14,7 @@ export async function compare(
   suiteUrl: string,
   comparison: Comparison,
   redisUrl: string,
-  redis: Redis,
+  redis: RedisClient,
 ): Promise<void> {
   const { title, callers, target, against, contenders } = comparison;
   const entries = Object.keys(contenders).map((name) => {

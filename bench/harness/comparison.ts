@@ -19,9 +19,16 @@ export interface Comparison {
   contenders: Record<string, Contender>;
 }
 
+export interface Server {
+  url: string;
+  discard(): Promise<unknown>;
+}
+
 /** What each part of the benchmark exports. */
 export interface Suite {
   comparisons: Comparison[];
+  /** Starts what the part runs on. Default: one Redis. */
+  startServer?(): Promise<Server>;
   /** Loads what the chosen comparisons share. Resolves to what undoes it. */
   setUp?(redisUrl: string, chosen: Comparison[]): Promise<() => Promise<void>>;
   /** Prints what is observed rather than timed. */

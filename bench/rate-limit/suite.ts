@@ -1,11 +1,11 @@
 import { ThrottlerStorageRedisService } from '@nest-lab/throttler-storage-redis';
 import { Redis } from 'ioredis';
 import assert from 'node:assert/strict';
-import { randomUUID } from 'node:crypto';
 import { RateLimiterRedis } from 'rate-limiter-flexible';
 import { RateLimitService, type Algorithm } from '../../libs/redis/src/index.js';
 import type { Comparison, Contender } from '../harness/comparison.js';
-import { startHotshelf } from '../harness/hotshelf.js';
+import { newPrefix, startHotshelf } from '../harness/hotshelf.js';
+import { peerClient } from '../harness/peer-client.js';
 import { printTable } from '../../tools/table.js';
 
 // More clients than callers, taken in turn, and a limit that none reaches: a refusal from memory would
@@ -23,8 +23,6 @@ interface Library {
 
 type Start = (redisUrl: string) => Promise<Library>;
 
-const newPrefix = (): string => randomUUID().slice(0, 8);
-
 function hotshelf(algorithm: Algorithm): Start {
   return async (url) => {
     const app = await startHotshelf({ url });
@@ -37,7 +35,7 @@ function hotshelf(algorithm: Algorithm): Start {
 
 function flexible(enableAutoPipelining: boolean): Start {
   return async (url) => {
-    const storeClient = new Redis(url, { enableAutoPipelining });
+    const storeClient = await peerClient(url, enableAutoPipelining);
     const limiter = new RateLimiterRedis({
       storeClient,
       keyPrefix: newPrefix(),
@@ -54,8 +52,8 @@ function flexible(enableAutoPipelining: boolean): Start {
 
 function throttler(enableAutoPipelining: boolean): Start {
   return async (url) => {
-    const redis = new Redis(url, { enableAutoPipelining });
-    const storage = new ThrottlerStorageRedisService(redis);
+    const redis = await peerClient(url, enableAutoPipelining);
+    const storage = new ThrottlerStorageRedisService(redis as Redis);
     const name = newPrefix();
     const consume = (key: string): Promise<{ totalHits: number }> =>
       storage.increment(key, WINDOW_SECONDS * 1000, LIMIT, WINDOW_SECONDS * 1000, name);
