@@ -21,14 +21,23 @@ export interface ScriptOptions {
   allowOom?: boolean;
 }
 
+const NEXT_KEY = 'keyAt = keyAt + 1 $ = KEYS[keyAt]';
+const NEXT_STRING = 'argAt = argAt + 1 $ = ARGV[argAt]';
+const NEXT_NUMBER = 'argAt = argAt + 1 $ = tonumber(ARGV[argAt])';
+
+/** Lua that reads one parameter into `$`. It is inlined, since a script builds its functions anew at each call. */
 const READ: Record<Kind, string> = {
-  key: 'nextKey()',
-  keys: 'nextList(nextKey)',
-  string: 'nextString()',
-  strings: 'nextList(nextString)',
-  number: 'nextNumber()',
-  numbers: 'nextList(nextNumber)',
+  key: NEXT_KEY,
+  keys: listOf(NEXT_KEY),
+  string: NEXT_STRING,
+  strings: listOf(NEXT_STRING),
+  number: NEXT_NUMBER,
+  numbers: listOf(NEXT_NUMBER),
 };
+
+function listOf(readItem: string): string {
+  return `argAt = argAt + 1 $ = {} for at = 1, tonumber(ARGV[argAt]) do ${readItem.replace('$', '$[at]')} end`;
+}
 
 /**
  * One atomic Redis operation. Its Lua is written for a single call, with each parameter as a typed local
@@ -91,23 +100,18 @@ local nowUs = time[1] * 1000000 + time[2]
 local nowMs = math.floor(nowUs / 1000)`;
 
 function batched(signature: Signature, lua: string): string {
-  const reads = Object.values(signature).map((kind) => READ[kind]);
+  const inputs = Object.keys(signature).map((name) => `_${name}`);
+  const reads = Object.values(signature).map((kind, index) => READ[kind].replaceAll('$', inputs[index]!));
   return `${/\bnow[MU]s\b/.test(lua) ? CLOCK : ''}
-local KEYS, ARGV, redis, tonumber, keyAt, argAt = KEYS, ARGV, redis, tonumber, 0, 1
-local function nextKey() keyAt = keyAt + 1 return KEYS[keyAt] end
-local function nextString() argAt = argAt + 1 return ARGV[argAt] end
-local function nextNumber() argAt = argAt + 1 return tonumber(ARGV[argAt]) end
-local function nextList(nextItem)
-  local list = {}
-  for i = 1, nextNumber() do list[i] = nextItem() end
-  return list
-end
+local redis, tonumber = redis, tonumber
 local function run(${Object.keys(signature).join(', ')})
 ${lua}
 end
-local replies = {}
+local KEYS, ARGV, keyAt, argAt, replies = KEYS, ARGV, 0, 1, { false }
 for i = 1, tonumber(ARGV[1]) do
-  local ok, reply = pcall(run, ${reads.join(', ')})
+  local ${inputs.join(', ')}
+  ${reads.join('\n  ')}
+  local ok, reply = pcall(run, ${inputs.join(', ')})
   if not ok and type(reply) ~= 'table' then reply = { err = tostring(reply) } end
   replies[i] = reply or false
 end

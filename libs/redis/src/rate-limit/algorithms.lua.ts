@@ -2,12 +2,12 @@
 //   take(key, isReal)    gives remaining, retryAfterMs (0 if allowed), resetMs; charges only if allowed and real
 //   refund(key, atMs)    gives back a charge made at that moment
 // A cost of 0 is always allowed and never real, also where a lowered limit is already overspent.
-// `packed` holds the values of the string keys, read at once for the whole batch.
+// Times go to Redis as text, since some versions would write a large number with an exponent.
 
 /** The count and the window's end. A window opens with its first request. */
 export const FIXED_WINDOW = `
   local function take(key, isReal)
-    local state, used, endsAt = packed[key], 0, nowMs
+    local state, used, endsAt = call('GET', key), 0, nowMs
     if state then used, endsAt = decode('dd', state) end
     local isNew = endsAt <= nowMs
     if isNew then used, endsAt = 0, nowMs end
@@ -18,18 +18,17 @@ export const FIXED_WINDOW = `
       if isNew then endsAt = nowMs + windowMs end
       used = used + cost
       state = encode('dd', used, endsAt)
-      packed[key] = state
-      if isNew then call('SET', key, state, 'PX', text[windowMs]) else call('SETRANGE', key, '0', state) end
+      if isNew then call('SET', key, state, 'PX', format('%d', windowMs)) else call('SETRANGE', key, '0', state) end
     end
     return used < limit and limit - used or 0, 0, endsAt - nowMs
   end
 
   local function refund(key, atMs)
-    if not packed[key] then return end
-    local used, endsAt = decode('dd', packed[key])
+    local state = call('GET', key)
+    if not state then return end
+    local used, endsAt = decode('dd', state)
     if endsAt - windowMs > atMs then return end
-    packed[key] = used > cost and encode('dd', used - cost, endsAt)
-    if packed[key] then call('SETRANGE', key, '0', packed[key]) else call('DEL', key) end
+    if used > cost then call('SETRANGE', key, '0', encode('dd', used - cost, endsAt)) else call('DEL', key) end
   end
   return take, refund
 `;
@@ -42,7 +41,7 @@ export const TOKEN_BUCKET = `
   local full, price = capacity * windowMs, cost * windowMs
 
   local function change(key, by)
-    local state, lacking, atMs = packed[key], 0, nowMs
+    local state, lacking, atMs = call('GET', key), 0, nowMs
     if state then lacking, atMs = decode('dd', state) end
     if atMs < nowMs then lacking = lacking - (nowMs - atMs) * limit end
     if lacking < 0 then lacking = 0 end
@@ -50,9 +49,8 @@ export const TOKEN_BUCKET = `
     if fits then lacking = lacking + by end
     local fullInMs = lacking > 0 and ceil(lacking / limit) or 0
     if fits and by ~= 0 then
-      state = lacking > 0 and encode('dd', lacking, nowMs)
-      packed[key] = state
-      if state then call('SET', key, state, 'PX', text[fullInMs]) else call('DEL', key) end
+      if lacking <= 0 then call('DEL', key)
+      else call('SET', key, encode('dd', lacking, nowMs), 'PX', format('%d', fullInMs)) end
     end
     return lacking, fullInMs, fits
   end
@@ -70,7 +68,7 @@ export const TOKEN_BUCKET = `
 
 /** A list with the moment of each admitted unit of cost, oldest first. Equal moments are separate entries. */
 export const SLIDING_LOG = `
-  local expiredUpTo = nowMs - windowMs
+  local expiredUpTo, nowText, windowText = nowMs - windowMs, format('%d', nowMs), format('%d', windowMs)
 
   local function leavesInMs(key, index)
     return (call('LINDEX', key, index) or 0) - expiredUpTo
@@ -81,7 +79,7 @@ export const SLIDING_LOG = `
     while oldest and tonumber(oldest) <= expiredUpTo do
       local head, expired = call('LRANGE', key, '0', '15'), 1
       while head[expired + 1] and tonumber(head[expired + 1]) <= expiredUpTo do expired = expired + 1 end
-      call('LTRIM', key, text[expired], '-1')
+      call('LTRIM', key, expired, '-1')
       oldest = head[expired + 1] or call('LINDEX', key, '0')
     end
     return oldest and call('LLEN', key) or 0
@@ -91,13 +89,13 @@ export const SLIDING_LOG = `
     local used = dropExpired(key)
     local excess = used + cost - limit
     if isReal and excess <= 0 then
-      for _ = 1, cost do call('RPUSH', key, text[nowMs]) end
-      call('PEXPIRE', key, text[windowMs])
+      for _ = 1, cost do call('RPUSH', key, nowText) end
+      call('PEXPIRE', key, windowText)
       return -excess, 0, windowMs
     end
     local retryAfterMs = 0
     if excess > 0 and cost > 0 then retryAfterMs = excess > used and windowMs or max(1, leavesInMs(key, excess - 1)) end
     return max(0, limit - used), retryAfterMs, max(0, leavesInMs(key, '-1'))
   end
-  return take, function(key, atMs) call('LREM', key, -cost, text[atMs]) end
+  return take, function(key, atMs) call('LREM', key, -cost, format('%d', atMs)) end
 `;

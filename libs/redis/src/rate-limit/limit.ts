@@ -23,7 +23,7 @@ export class Limit {
   readonly cost: number;
   /** Follows the client's part of a key. It leaves the limit out, so that a change of plan keeps the count. */
   readonly keySuffix: string;
-  /** What the script needs to know. Equal text means an equal answer. */
+  /** What the script needs to know, as items of a JSON list. Equal text means an equal answer. */
   readonly json: string;
 
   constructor({ name, limit, window, algorithm, burst, cost, whenRedisDown }: Terms) {
@@ -39,7 +39,7 @@ export class Limit {
       throw new HotshelfError('INVALID_OPTION', `The rate limit ${JSON.stringify(name)} ${problem}.`);
     const { windowMs, capacity } = this;
     this.keySuffix = `|${keyPart(name)}|${KEY_LETTER[algorithm]}${windowMs}`;
-    this.json = JSON.stringify({ algorithm, limit, windowMs, capacity, cost: this.cost });
+    this.json = `"${algorithm}",${limit},${windowMs},${capacity},${this.cost}`;
   }
 
   isFor(other: Terms): boolean {

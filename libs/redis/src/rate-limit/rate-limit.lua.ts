@@ -8,64 +8,60 @@ export const REPLY_WIDTH = 3;
 export const LOOK = 0;
 export const TAKE = 1;
 
-/** `count` requests in a row, each with one key per item of `uses`, which are places among the batch's rules. */
-export type Run = [count: number, action: number, uses: number[]];
+/**
+ * Decides a batch of requests. `plan` is one flat JSON list, since a lone request pays for each table that Lua builds:
+ * - the number of rules, then each one's `algorithm, limit, windowMs, capacity, cost`;
+ * - runs of `count, action, width, ...uses`: `count` requests in a row, each with `width` keys, whose `uses` are
+ *   places among the rules.
+ */
+export const decide = script({ keys: 'keys', plan: 'string' }).returning<number[]>(`
+  local call, encode, decode, format = redis.call, struct.pack, struct.unpack, string.format
+  local max, ceil = math.max, math.ceil
 
-/** Decides a batch of requests. `rules` and `runs` are JSON. */
-export const decide = script({ keys: 'keys', rules: 'string', runs: 'string' }).returning<number[]>(`
-  local call, encode, decode, max, ceil = redis.call, struct.pack, struct.unpack, math.max, math.ceil
-  local packed, reply, takes, refunds, charges, needsStrings = {}, {}, {}, {}, {}, false
-  -- Redis formats a number argument slowly, and anew for each command.
-  local text = setmetatable({}, { __index = function(known, number)
-    known[number] = string.format('%d', number)
-    return known[number]
-  end })
-  local algorithms = {
-    ['fixed-window'] = function(limit, windowMs, capacity, cost) ${FIXED_WINDOW} end,
-    ['token-bucket'] = function(limit, windowMs, capacity, cost) ${TOKEN_BUCKET} end,
-    ['sliding-log'] = function(limit, windowMs, capacity, cost) ${SLIDING_LOG} end,
-  }
-
-  for use, rule in ipairs(cjson.decode(rules)) do
-    takes[use], refunds[use] = algorithms[rule.algorithm](rule.limit, rule.windowMs, rule.capacity, rule.cost)
-    charges[use] = rule.cost > 0
-    needsStrings = needsStrings or rule.algorithm ~= 'sliding-log'
-  end
-  if needsStrings then
-    local values = call('MGET', unpack(keys))
-    for i = 1, #keys do packed[keys[i]] = values[i] end
+  local function prepare(algorithm, limit, windowMs, capacity, cost)
+    if algorithm == 'fixed-window' then ${FIXED_WINDOW}
+    elseif algorithm == 'token-bucket' then ${TOKEN_BUCKET}
+    else ${SLIDING_LOG} end
   end
 
-  local function refund(i, use, atMs)
-    if charges[use] then refunds[use](keys[i], atMs) end
-    local at = i * ${REPLY_WIDTH}
-    reply[at - 2], reply[at - 1], reply[at] = takes[use](keys[i], false)
+  plan = cjson.decode(plan)
+  local rules, reply, at, i = {}, { 0, 0, 0, 0 }, 2, 0
+  for use = 1, plan[1] do
+    local take, refund = prepare(unpack(plan, at, at + 4))
+    rules[use] = { take = take, refund = refund, charges = plan[at + 4] > 0 }
+    at = at + 5
   end
 
-  local i = 0
-  for _, run in ipairs(cjson.decode(runs)) do
-    local count, action, uses = unpack(run)
+  local function refund(i, rule, atMs)
+    if rule.charges then rule.refund(keys[i], atMs) end
+    local last = i * ${REPLY_WIDTH}
+    reply[last - 2], reply[last - 1], reply[last] = rule.take(keys[i], false)
+  end
+
+  while plan[at] do
+    local count, action, width, uses = plan[at], plan[at + 1], plan[at + 2], at + 2
     for _ = 1, count do
       local isReal = action == ${TAKE}
-      for place = 1, #uses do
+      for place = 1, width do
         i = i + 1
-        local use, at = uses[place], i * ${REPLY_WIDTH}
+        local rule, last = rules[plan[uses + place]], i * ${REPLY_WIDTH}
         if action > ${TAKE} then
-          refund(i, use, action)
+          refund(i, rule, action)
         else
-          local remaining, retryAfterMs, resetMs = takes[use](keys[i], isReal and charges[use])
-          reply[at - 2] = remaining
-          reply[at - 1] = retryAfterMs
-          reply[at] = resetMs
+          local remaining, retryAfterMs, resetMs = rule.take(keys[i], isReal and rule.charges)
+          reply[last - 2] = remaining
+          reply[last - 1] = retryAfterMs
+          reply[last] = resetMs
           if isReal and retryAfterMs > 0 then
             -- All or nothing: give back what this request took, and only look at the rest.
-            for taken = 1, place - 1 do refund(i - place + taken, uses[taken], nowMs) end
+            for taken = 1, place - 1 do refund(i - place + taken, rules[plan[uses + taken]], nowMs) end
             isReal = false
           end
         end
       end
     end
+    at = uses + width + 1
   end
-  reply[#reply + 1] = nowMs
+  reply[i * ${REPLY_WIDTH} + 1] = nowMs
   return reply
 `);

@@ -2,7 +2,7 @@ import { Batcher, pickOwn } from '../core/batcher.js';
 import type { RedisConnection } from '../core/connection.js';
 import type { RedisService } from '../core/redis.service.js';
 import type { Charge } from './limit.js';
-import { decide, LOOK, REPLY_WIDTH, TAKE, type Run } from './rate-limit.lua.js';
+import { decide, LOOK, REPLY_WIDTH, TAKE } from './rate-limit.lua.js';
 import type { RateLimitResult } from './rate-limit.types.js';
 import { isAllowed, resultOf, type Verdict } from './verdict.js';
 
@@ -31,7 +31,7 @@ export class RedisLimiter {
 
   decide(charges: readonly Charge[], isReal: boolean): Promise<Verdict> {
     const slot = this.#redis.slotOf(charges[0]!.key);
-    if (charges.some(({ key }) => this.#redis.slotOf(key) !== slot))
+    if (charges.length > 1 && charges.some(({ key }) => this.#redis.slotOf(key) !== slot))
       return this.#acrossSlots(charges, isReal);
     return this.#batcher.add(slot, { charges, action: isReal ? TAKE : LOOK }, pickOwn);
   }
@@ -76,22 +76,21 @@ export class RedisLimiter {
   }
 }
 
-function encodeBatch(requests: Request[]): { keys: string[]; rules: string; runs: string } {
+function encodeBatch(requests: Request[]): { keys: string[]; plan: string } {
   const keys: string[] = [];
   const rules: string[] = [];
-  const runs: Run[] = [];
+  let [runs, count] = ['', 0];
   requests.forEach((request, index) => {
     const { charges, action } = request;
+    const next = requests[index + 1];
     for (const { key } of charges) keys.push(key);
-    if (index > 0 && isAlike(request, requests[index - 1]!)) runs.at(-1)![0]++;
-    else
-      runs.push([
-        1,
-        action,
-        charges.map(({ limit }) => rules.indexOf(limit.json) + 1 || rules.push(limit.json)),
-      ]);
+    count++;
+    if (next && isAlike(request, next)) return;
+    runs += `,${count},${action},${charges.length}`;
+    for (const { limit } of charges) runs += `,${rules.indexOf(limit.json) + 1 || rules.push(limit.json)}`;
+    count = 0;
   });
-  return { keys, rules: `[${rules.join()}]`, runs: JSON.stringify(runs) };
+  return { keys, plan: `[${rules.length},${rules.join()}${runs}]` };
 }
 
 function isAlike(one: Request, other: Request): boolean {
