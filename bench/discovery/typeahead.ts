@@ -45,7 +45,11 @@ function tsquery(query: string): string {
 /** When the index gives up, this pays for asking Postgres too. */
 async function searchHotshelf(shop: Shop): Promise<Search> {
   const app = await startHotshelf({ url: shop.redisUrl, namespace: shop.namespace, timeout: '30s' });
-  const [typeahead, copy, fallBack] = [app.get(TypeaheadService), await liveCopy('suggestions'), searchPostgres()];
+  const [typeahead, copy, fallBack] = [
+    app.get(TypeaheadService),
+    await liveCopy('suggestions'),
+    searchPostgres(),
+  ];
   return async (query) => {
     const { ids, complete } = await typeahead.search(copy, query, { limit: LIMIT });
     return complete ? ids : fallBack(query);

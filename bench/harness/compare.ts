@@ -5,7 +5,7 @@ import type { Comparison } from './comparison.js';
 import { formatCallMs, slowestCallMs } from './slow-log.js';
 import { printTable } from '../../tools/table.js';
 
-const WARM_UP_MS = 500;
+const WARM_UP_MS = 700;
 const ROUND_MS = 250;
 const ROUNDS = 7;
 

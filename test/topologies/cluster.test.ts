@@ -66,7 +66,7 @@ it('a batch is split by slot, and counts exactly once while its slots move', asy
   expect(outages).not.toHaveBeenCalled();
 });
 
-it('in a half-moved slot, only a call that needs keys on both sides fails, and it changes nothing', async () => {
+it('in a half-moved slot, only a script that needs keys on both sides fails, and it changes nothing', async () => {
   const { redis } = await startReplica(deployment({ url: cluster.url }));
   const outages = watchOutages(redis);
   const [moved, left] = ['moved', 'left'].map((name) => redis.keyspace('count').grouped('pair', name)) as [
@@ -83,7 +83,7 @@ it('in a half-moved slot, only a call that needs keys on both sides fails, and i
     expect(await redis.state.run(increment, { counter: moved })).toBe(2);
     expect(await redis.state.run(increment, { counter: left })).toBe(2);
     await expect(redis.state.run(both, { moved, left })).rejects.toMatchObject({ code: 'REDIS_UNAVAILABLE' });
-    for (const key of [moved, left]) expect(await redis.state.get([key])).toEqual(['2']);
+    expect(await redis.state.get([moved, left])).toEqual(['2', '2']);
   } finally {
     await move.finish();
   }

@@ -19,6 +19,8 @@ const HEARTBEAT_MS = 200;
 const BEATS_PER_CHECK = 25;
 const CONNECT_TIMEOUT_MS = 2000;
 const RECONNECT_DELAY_MS = 100;
+/** Nothing leaves for a Cluster before the tick ends, so a smaller batch would only ask for shared keys more often. */
+const CLUSTER_READS = 256;
 /** A command that fails is never sent again, nor kept for later: an increment must not count twice. */
 const AT_MOST_ONCE = {
   maxRetriesPerRequest: 0,
@@ -48,7 +50,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   readonly #deadlines: Deadlines;
   readonly #heartbeat: NodeJS.Timeout;
   readonly #scripts = new Map<object, Batcher<unknown, unknown[]>>();
-  readonly #reads = new Batcher<readonly string[], Values[]>((keys) => this.#mget(keys));
+  readonly #reads: Batcher<readonly string[], Values[]>;
   #state: 'connecting' | 'up' | 'down' | 'closed' = 'connecting';
   #incarnation: Promise<string> | undefined;
   #beats = 0;
@@ -59,6 +61,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
     this.setMaxListeners(0);
     this.#log = new OutageLog(`Redis:${role}`, '1s');
     this.#client = createRedisClient(address, AT_MOST_ONCE);
+    this.#reads = new Batcher((keys) => this.#mget(keys), this.#client.isCluster ? CLUSTER_READS : undefined);
     // A moment's outage makes everyone check what they trust.
     this.#masters = new Masters(this.#client, (cause) => this.#open(cause));
     this.#check = new ServerCheck(role, this.#client.isCluster);
@@ -89,6 +92,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
   /** Runs plain ioredis commands: `call((redis) => redis.pfadd(key, visitor))`. */
   call<T>(command: (client: RedisClient) => Promise<T>): Promise<T> {
     if (this.#state !== 'up') return Promise.reject(this.#outage);
+    this.#masters.gatherWrites();
     return this.#deadlines.watch(command(this.#client), this.#explain);
   }
 
@@ -113,14 +117,12 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
     return this.#pickReply(await this.#evaluate(script, [input]), 0) as Reply;
   }
 
-  /** Reads strings, in one `MGET` with the other reads of this turn. */
+  /** Reads strings, in one round trip with the other reads of this turn. */
   get(keys: readonly string[]): Promise<Values> {
-    if (!this.#client.isCluster) return this.#reads.add(0, keys, pickOwn);
-    const reads = keys.map((key) => this.#reads.add(calculateSlot(key), [key], pickOwn));
-    return Promise.all(reads).then((values) => values.flat());
+    return this.#reads.add(0, keys, pickOwn);
   }
 
-  /** Keeps the `get` calls that `reads` makes synchronously in one command. */
+  /** Keeps the `get` calls that `reads` makes synchronously in one batch. */
   getTogether<T>(reads: () => T): T {
     return this.#reads.together(reads);
   }
@@ -195,7 +197,13 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
     const wanted = requests.map((keys) =>
       keys.map((key) => indexes.get(key) ?? indexes.set(key, indexes.size).size - 1),
     );
-    const replies = await this.call((client) => client.mget([...indexes.keys()]));
+    const keys = [...indexes.keys()];
+    // One key at a time on a Cluster, where a half-moved slot would refuse several and so fail the whole batch.
+    const replies = await this.call((client) =>
+      client.isCluster
+        ? Promise.all(keys.map((key) => client.mget(key))).then((all) => all.map(([value]) => value))
+        : client.mget(keys),
+    );
     return wanted.map((request) => request.map((index) => replies[index] ?? null));
   }
 

@@ -8,6 +8,7 @@ import { addressOf, type RedisClient } from './client.js';
 export class Masters {
   readonly #client: RedisClient;
   #addresses = new Set<string>();
+  #isGathering = false;
 
   /** A Cluster can fail over with every connection intact, and stays "ready" when it loses one: `onDoubt` tells. */
   constructor(client: RedisClient, onDoubt: (cause: Error) => void) {
@@ -22,6 +23,20 @@ export class Masters {
     });
     client.on('-node', (node: Redis) => {
       if (this.#addresses.has(addressOf(node))) onDoubt(lost(addressOf(node)));
+    });
+  }
+
+  /** A Cluster takes one command per slot. Those of one tick then cost one socket write per master, not one each. */
+  gatherWrites(): void {
+    if (this.#isGathering || !(this.#client instanceof Cluster)) return;
+    this.#isGathering = true;
+    const sockets = this.#client
+      .nodes()
+      .flatMap(({ status, stream }) => (status === 'ready' ? [stream] : []));
+    for (const socket of sockets) socket.cork();
+    process.nextTick(() => {
+      this.#isGathering = false;
+      for (const socket of sockets) socket.uncork();
     });
   }
 
