@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { SignJWT } from 'jose';
 import { dateOf, daysBetween, today } from '../../apps/product-service/src/audience/days.js';
 import type * as UniqueVisitorsService from '../../apps/product-service/src/audience/unique-visitors.service.js';
 import { RedisService } from '../../libs/redis/src/index.js';
@@ -7,6 +6,7 @@ import type { Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
 import { built } from './built.js';
 import type { Scenario } from './scenario.js';
+import { bearer } from '../shop/bearer.js';
 import { callShop, currentShop, postgresPool } from '../shop/shop.js';
 import { loadEach, visitorId } from '../shop/views.js';
 
@@ -69,10 +69,7 @@ export const audience: Scenario = {
       target: 1,
       contenders: {
         async 'Over REST'() {
-          const token = await new SignJWT({ sub: 'regular' })
-            .setProtectedHeader({ alg: 'HS256' })
-            .sign(Buffer.from(currentShop().jwtSecret));
-          const headers = { authorization: `Bearer ${token}` };
+          const headers = await bearer('regular');
           const operate = async (): Promise<unknown> => {
             await callShop('/v1/products/product-1/views', { method: 'POST', headers });
             return callShop('/v1/me/streak', { headers });

@@ -1,5 +1,4 @@
 import { Redis } from 'ioredis';
-import { SignJWT } from 'jose';
 import { deepStrictEqual, ok } from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LeaderboardService, type Standing } from '../../libs/redis/src/index.js';
@@ -7,6 +6,7 @@ import type { Contender, Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
 import { liveCopy } from './live-copy.js';
 import type { Scenario } from './scenario.js';
+import { bearer } from '../shop/bearer.js';
 import { callShop, currentShop, postgresPool, type Shop } from '../shop/shop.js';
 
 const FRIENDS = 50;
@@ -30,11 +30,6 @@ function circlePicker(): (index: number) => string[] {
   return (index) => SHOPPERS.map((_, place) => member(index * SHOPPERS.length + place));
 }
 
-async function bearer(sub: string): Promise<Record<string, string>> {
-  const token = await new SignJWT({ sub })
-    .setProtectedHeader({ alg: 'HS256' })
-    .sign(Buffer.from(currentShop().jwtSecret));
-  return { authorization: `Bearer ${token}` };
 }
 
 async function prepare(shop: Shop): Promise<void> {

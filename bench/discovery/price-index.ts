@@ -20,7 +20,7 @@ type Ask = (band: Band) => Promise<unknown>;
 type Start = (redisUrl: string) => Promise<Ask>;
 
 const next = seededRandom(11);
-/** Bands 100.00 wide, so a tenth of the catalog or of a category. Every other one is within a category. */
+/** Bands 20.00 wide, among the commonest prices. Every other one is within a category. */
 const BANDS = Array.from({ length: 1000 }, (_, index): Band => {
   const minPrice = Math.floor(next() * 10_000);
   const category = index % 2 === 0 ? undefined : CATEGORIES[Math.floor(next() * CATEGORIES.length)];
