@@ -63,20 +63,38 @@ export class Catalog1798880001000 implements MigrationInterface {
         WITH (gin_pending_list_limit = 1024);
 
       -- One row for each term of a listing, so that any term can be read in any order straight off an index.
+      -- Each index also holds what a search tests on its way.
       CREATE TABLE listing_terms (
         term_hash bigint NOT NULL,
         serial bigint NOT NULL,
         min_price bigint NOT NULL,
+        term_marks bigint NOT NULL,
+        word_marks bigint NOT NULL,
         id uuid NOT NULL,
         title_key text COLLATE "C" NOT NULL,
-        PRIMARY KEY (term_hash, serial)
+        PRIMARY KEY (term_hash, serial) INCLUDE (min_price, term_marks, word_marks)
+      )
+      -- An index answers alone only for pages that were vacuumed since their last change.
+      WITH (autovacuum_vacuum_scale_factor = 0.005, autovacuum_vacuum_insert_scale_factor = 0.02);
+      CREATE INDEX listing_terms_by_price ON listing_terms (term_hash, min_price, id)
+        INCLUDE (serial, term_marks, word_marks);
+      CREATE INDEX listing_terms_by_title ON listing_terms (term_hash, title_key, id)
+        INCLUDE (serial, min_price, term_marks, word_marks);
+
+      -- How many listings have a term: the sum of its rows.
+      CREATE TABLE term_counts (
+        term_hash bigint NOT NULL,
+        count bigint NOT NULL,
+        term text COLLATE "C" NOT NULL,
+        category_name text COLLATE "C"
       );
-      CREATE INDEX listing_terms_by_price ON listing_terms (term_hash, min_price, id);
-      CREATE INDEX listing_terms_by_title ON listing_terms (term_hash, title_key, id);
+      CREATE INDEX term_counts_by_term ON term_counts (term_hash);
     `);
   }
 
   async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP TABLE listing_terms, listings, handle_counters, variants, products, shop');
+    await runner.query(
+      'DROP TABLE term_counts, listing_terms, listings, handle_counters, variants, products, shop',
+    );
   }
 }

@@ -10,7 +10,7 @@ import { Product, Variant } from '../../apps/product-service/src/catalog/product
 import { afterFile } from '../support/cleanup.js';
 import { startService } from '../support/service.js';
 
-const SIZE = 10_000;
+const SIZE = 12_000;
 
 const service = await startService();
 const { DATABASE_URL, REDIS_URL, REDIS_NAMESPACE } = service.env;
@@ -30,7 +30,7 @@ const writer = new ProductWriter(
 );
 
 const draft = (n: number) => ({
-  title: n % 900 === 0 ? 'Scarce mug' : 'Plain mug',
+  title: n % 900 === 0 ? 'Scarce mug' : n < 1000 ? 'Vintage mug' : 'Plain mug',
   vendor: n % 1000 === 0 ? 'Rare' : 'Common',
   tags: [`tag${n % 50}`],
   categories: [n < SIZE / 2 ? 'Old' : 'New'],
@@ -62,6 +62,16 @@ async function planSteps(search: string) {
     });
   await page((await page()).nextCursor ?? undefined);
   return steps;
+}
+
+async function listAll(search: string) {
+  const ids = [];
+  for (let cursor = ''; cursor !== null;) {
+    const { body } = await service.request('GET', `/v1/products?${search}&cursor=${cursor}`);
+    ids.push(...body.items.map((card: any) => card.id));
+    cursor = body.nextCursor;
+  }
+  return ids;
 }
 
 test('equal titles are numbered in order across batches', () => {
@@ -101,18 +111,60 @@ test.each([
   ['category=old&tag=tag1&maxPrice=1', (n: number) => n < SIZE / 2 && n % 1000 === 1],
   ['vendor=Common&available=false', (n: number) => n % 700 === 0 && n % 1000 !== 0],
 ])('paging through the scattered matches of %s misses none', async (search, matches) => {
-  const ids = [];
-  for (let cursor = ''; cursor !== null;) {
-    const { body } = await service.request('GET', `/v1/products?${search}&limit=2&cursor=${cursor}`);
-    ids.push(...body.items.map((card: any) => card.id));
-    cursor = body.nextCursor;
-  }
-  expect(ids).toEqual(
+  expect(await listAll(`${search}&limit=2`)).toEqual(
     products
       .filter((_, n) => matches(n))
       .map(({ id }) => id)
       .reverse(),
   );
+});
+
+test.each([
+  ['q=vintage', (n: number) => n < 1000 && n % 900 !== 0],
+  ['q=vin&sort=title', (n: number) => n < 1000 && n % 900 !== 0],
+  ['vendor=Common&vendor=Rare&minPrice=7&maxPrice=7', (n: number) => n % 1000 === 7],
+  [
+    'category=old&category=new&q=scarce&maxPrice=500&sort=-price',
+    (n: number) => n % 900 === 0 && n % 1000 <= 500,
+  ],
+  ['q=mug&minPrice=999&sort=title', (n: number) => n % 1000 === 999],
+  ['q=SKU-77&sort=price', (n: number) => n === 77],
+])('%s finds each match once, however far down the order they lie', async (search, matches) => {
+  const ids = await listAll(`${search}&limit=100`);
+  expect(ids.sort()).toEqual(
+    products
+      .filter((_, n) => matches(n))
+      .map(({ id }) => id)
+      .sort(),
+  );
+});
+
+test('writers to one category do not wait for each other, and its count stays exact', async () => {
+  const count = async () => (await service.request('GET', '/v1/categories')).body.items[0];
+  const add = (manager: any, title: string) =>
+    writer.save(manager, [{ after: { ...draft(SIZE), title, categories: ['Added'] } }]);
+  const added = await database.transaction((manager) => add(manager, 'First'));
+  await database.transaction(async (manager) => {
+    added.push(...(await add(manager, 'Held')));
+    await database.transaction(async (other) => {
+      await other.query(`SET LOCAL lock_timeout = '1s'`);
+      added.push(...(await add(other, 'Passing')));
+    });
+    await expect.poll(count).toMatchObject({ slug: 'added', count: 2 });
+  });
+  await expect.poll(count).toMatchObject({ slug: 'added', count: 3 });
+
+  await database.transaction(async (manager) =>
+    writer.remove(
+      manager,
+      await writer.lock(
+        manager,
+        added.map(({ product }) => product.id),
+      ),
+    ),
+  );
+  await expect.poll(count).toMatchObject({ slug: 'new', count: SIZE / 2 });
+  expect(await service.sql(`SELECT FROM term_counts WHERE term = 'category:added'`)).toEqual([]);
 });
 
 test.each(['without', 'with'])(
@@ -132,7 +184,9 @@ test.each(['without', 'with'])(
     for (const filter of [...oneTerm, ...others]) {
       for (const sort of ['newest', 'relevance', 'price', '-price', 'title']) {
         const search = `${filter}&sort=${sort}`;
-        const scans = (await planSteps(search)).filter((step) => step['Relation Name']);
+        const scans = (await planSteps(search)).filter((step) =>
+          step['Relation Name']?.startsWith('listing'),
+        );
         const rowsRead = scans.map(
           (step) => (step['Actual Rows'] + (step['Rows Removed by Filter'] ?? 0)) * step['Actual Loops'],
         );
@@ -141,7 +195,9 @@ test.each(['without', 'with'])(
           scans.map((step) => step['Node Type']),
           `?${search}`,
         ).not.toContain('Seq Scan');
-        expect(Math.max(...rowsRead), `?${search}`).toBeLessThanOrEqual(oneTerm.includes(filter) ? 25 : 2005);
+        expect(Math.max(...rowsRead), `?${search}`).toBeLessThanOrEqual(oneTerm.includes(filter) ? 25 : 2500);
+        const fetched = rowsRead.filter((_, index) => scans[index]['Relation Name'] === 'listings');
+        expect(Math.max(...fetched), `?${search}`).toBeLessThanOrEqual(100);
       }
     }
   },

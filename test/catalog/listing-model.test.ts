@@ -157,6 +157,12 @@ test('cached lists and facets agree with the model after every edit', async () =
     await patch(service, products[index].id, change);
     Object.assign(products[index], change);
     await Promise.all(filters.map((filter) => expectAnswers(products, filter)));
+    const flatten = ({ slug, count, children }: any) => [
+      { value: slug, count },
+      ...children.flatMap(flatten),
+    ];
+    const tree = (await service.request('GET', '/v1/categories')).body.items.flatMap(flatten);
+    expect(new Set(tree)).toEqual(new Set(expectedFacets(products, {}).categories));
   }
   expect(products.filter(({ status }) => status === 'active').length).toBeGreaterThan(15);
 });

@@ -206,6 +206,20 @@ test('categories form a tree in which a product counts once at each level', asyn
   });
 });
 
+test('a new price shows in the facets without counting again', async () => {
+  const { id } = await create(service, { vendor: 'Tally', tags: ['counted'] });
+  await relayed(service);
+  await get('facets?vendor=Tally');
+  await patch(service, id, { variants: [{ price: 250 }] });
+  // A new count would see this.
+  await service.sql(`UPDATE listings SET terms = terms || 'tag:witness'::text WHERE id = '${id}'`);
+  expect((await get('facets?vendor=Tally')).body).toMatchObject({
+    total: 1,
+    tags: [{ value: 'counted', count: 1 }],
+    price: { min: 250, max: 250 },
+  });
+});
+
 test('slow facets leave connections for other requests', async () => {
   // The indexes' background work would queue for the lock too.
   const service = await startService({ WORKERS: 'off' });

@@ -5,7 +5,8 @@ import { csv, imported, productsOf, rowCount } from './client.js';
 
 const service = await startService();
 const load = (file: string, query = '') => imported(service, file, query);
-const emptyShop = () => service.sql('TRUNCATE products, listings, listing_terms, handle_counters CASCADE');
+const emptyShop = () =>
+  service.sql('TRUNCATE products, listings, listing_terms, term_counts, handle_counters CASCADE');
 const summary = async () =>
   (await productsOf(service)).map(({ title, minPrice }) => `${title} ${minPrice / 100}`);
 

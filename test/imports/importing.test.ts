@@ -9,7 +9,9 @@ import { csv, ended, imported, IMPORTS, numbered, productsOf, rowCount } from '.
 const service = await startService({ DATABASE_POOL_SIZE: '3' });
 const MEGABYTE = Buffer.alloc(1024 * 1024, 'a');
 
-beforeEach(() => service.sql('TRUNCATE products, listings, listing_terms, handle_counters, imports CASCADE'));
+beforeEach(() =>
+  service.sql('TRUNCATE products, listings, listing_terms, term_counts, handle_counters, imports CASCADE'),
+);
 
 /** An upload whose body the test writes bit by bit. */
 function openUpload(headers: Record<string, string> = {}) {

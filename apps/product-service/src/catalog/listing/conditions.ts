@@ -1,6 +1,7 @@
 import { queryWords } from '@hotshelf/redis';
 import type { Aspect } from '../cache-entries.js';
 import type { Filter } from './listing.schemas.js';
+import { termMarks, wordMarks } from './marks.js';
 import { stateTerm, term } from './terms.js';
 
 /** Collects a statement's values, so that users' text never becomes part of its SQL. */
@@ -13,8 +14,15 @@ export class Parameters {
   }
 }
 
-/** A test of one row of `listings`. */
+/** SQL that is true or false of one row. */
 export type Condition = (parameters: Parameters) => string;
+
+export interface Test {
+  /** Of a row of `listings`. */
+  exact: Condition;
+  /** Of an index entry of `listing_terms`. True whenever `exact` is, and seldom otherwise. */
+  rough: Condition;
+}
 
 export function allOf(conditions: Condition[], parameters: Parameters): string {
   return conditions.map((condition) => `(${condition(parameters)})`).join(' AND ') || 'true';
@@ -31,14 +39,20 @@ export function stateTerms({ available = [true, false], onSale = [true, false] }
   return available.flatMap((isAvailable) => onSale.map((isOnSale) => stateTerm(isAvailable, isOnSale)));
 }
 
-export function hasAnyTerm(terms: string[]): Condition {
-  return (parameters) => `terms && ${parameters.add(terms)}::text[]`;
+/** Every group that the filter asks for, that of its states included. */
+export function allGroups(filter: Filter): string[][] {
+  return [...termGroups(filter), ...(filter.available || filter.onSale ? [stateTerms(filter)] : [])];
 }
 
-export function stateConditions(filter: Filter): Condition[] {
-  return filter.available || filter.onSale ? [hasAnyTerm(stateTerms(filter))] : [];
+export function hasAnyTerm(terms: string[]): Test {
+  return {
+    exact: (parameters) => `terms && ${parameters.add(terms)}::text[]`,
+    rough: (parameters) =>
+      terms.map((each) => hasMarks('term_marks', termMarks([each]), parameters)).join(' OR '),
+  };
 }
 
+/** These hold for a row of either table. */
 export function priceConditions({ minPrice, maxPrice }: Filter): Condition[] {
   const conditions: Condition[] = [];
   if (minPrice !== undefined) conditions.push((parameters) => `min_price >= ${parameters.add(minPrice)}`);
@@ -46,44 +60,65 @@ export function priceConditions({ minPrice, maxPrice }: Filter): Condition[] {
   return conditions;
 }
 
-export function textConditions({ q }: Filter): Condition[] {
-  return q ? [(parameters) => `${hasSku(q, parameters)} OR ${hasWords(q, ':*', parameters)}`] : [];
+export function textTests({ q }: Filter): Test[] {
+  if (!q) return [];
+  const [sku, starts] = [hasSku(q), hasWords(q, 'start')];
+  return [
+    {
+      exact: (parameters) => `${sku.exact(parameters)} OR ${starts.exact(parameters)}`,
+      rough: (parameters) => `${starts.rough(parameters)} OR ${sku.rough(parameters)}`,
+    },
+  ];
 }
 
 /** Divides the matches of `q`, best first: an exact SKU, whole words, the starts of words. */
-export function relevanceTiers(q: string): Condition[] {
-  return [
-    (parameters) => hasSku(q, parameters),
-    (parameters) => `${hasWords(q, '', parameters)} AND NOT ${hasSku(q, parameters)}`,
-    (parameters) =>
-      `${hasWords(q, ':*', parameters)} AND NOT ${hasWords(q, '', parameters)} AND NOT ${hasSku(q, parameters)}`,
-  ];
+export function relevanceTiers(q: string): Test[] {
+  const tests = [hasSku(q), hasWords(q, 'whole'), hasWords(q, 'start')];
+  return tests.map(({ exact, rough }, tier) => ({
+    exact: (parameters) =>
+      [exact(parameters), ...tests.slice(0, tier).map((better) => `NOT ${better.exact(parameters)}`)].join(
+        ' AND ',
+      ),
+    rough,
+  }));
 }
 
+/** Tests of one row of `listings`. */
 export function filterConditions(filter: Filter): Condition[] {
-  return [
-    ...termGroups(filter).map(hasAnyTerm),
-    ...stateConditions(filter),
-    ...priceConditions(filter),
-    ...textConditions(filter),
-  ];
+  const tests = [...allGroups(filter).map(hasAnyTerm), ...textTests(filter)];
+  return [...tests.map(({ exact }) => exact), ...priceConditions(filter)];
 }
 
 /** The sides of a listing that decide whether it passes the filter. */
 export function filterAspects(filter: Filter): Aspect[] {
   const aspects: Aspect[] = ['membership'];
   if (termGroups(filter).length > 0) aspects.push('terms');
-  if (stateConditions(filter).length > 0) aspects.push('state');
+  if (filter.available || filter.onSale) aspects.push('state');
   if (priceConditions(filter).length > 0) aspects.push('price');
   if (filter.q) aspects.push('text');
   return aspects;
 }
 
-function hasSku(q: string, parameters: Parameters): string {
-  return `skus && ${parameters.add([q.toLowerCase()])}::text[]`;
+function hasSku(q: string): Test {
+  const exact: Condition = (parameters) => `skus && ${parameters.add([q.toLowerCase()])}::text[]`;
+  // SKUs have no marks, since one product may have thousands.
+  return {
+    exact,
+    rough: (parameters) => `serial IN (SELECT serial FROM listings WHERE ${exact(parameters)})`,
+  };
 }
 
-function hasWords(q: string, suffix: '' | ':*', parameters: Parameters): string {
-  const words = queryWords(q).map((word) => `'${word}'${suffix}`);
-  return words.length === 0 ? 'false' : `words @@ ${parameters.add(words.join(' & '))}::tsquery`;
+function hasWords(q: string, extent: 'whole' | 'start'): Test {
+  const words = queryWords(q);
+  if (words.length === 0) return { exact: () => 'false', rough: () => 'false' };
+  const tsquery = words.map((word) => `'${word}'${extent === 'start' ? ':*' : ''}`).join(' & ');
+  return {
+    exact: (parameters) => `words @@ ${parameters.add(tsquery)}::tsquery`,
+    rough: (parameters) => hasMarks('word_marks', wordMarks(words, extent), parameters),
+  };
+}
+
+function hasMarks(column: string, marks: string, parameters: Parameters): string {
+  const placeholder = parameters.add(marks);
+  return `${column} & ${placeholder}::bigint = ${placeholder}`;
 }

@@ -1,48 +1,25 @@
 import type { EntityManager } from 'typeorm';
+import { allGroups, hasAnyTerm, priceConditions, relevanceTiers, textTests } from './conditions.js';
+import { decodeCursor, encodeCursor, type Sort } from './cursor.js';
+import type { Facets, Filter, ListQuery } from './listing.schemas.js';
 import {
-  allOf,
-  type Condition,
-  filterConditions,
-  hasAnyTerm,
-  Parameters,
-  priceConditions,
-  relevanceTiers,
-  stateConditions,
-  stateTerms,
-  termGroups,
-  textConditions,
-} from './conditions.js';
-import { decodeCursor, encodeCursor, type Position, type Sort } from './cursor.js';
-import type { Filter, ListQuery } from './listing.schemas.js';
+  collectByContent,
+  collectByPrice,
+  isByPrice,
+  type Match,
+  type Search,
+  walk,
+  type Way,
+} from './searches.js';
+import { rarestGroup } from './term-counts.js';
 
-/** How many products a walk may examine before the matches are taken to be rare enough to collect. */
-const WALK_LENGTH = 2000;
-
-const ORDERS: Record<Sort, { columns: string[]; descending: boolean }> = {
-  newest: { columns: ['serial'], descending: true },
-  relevance: { columns: ['serial'], descending: true },
-  price: { columns: ['min_price', 'id'], descending: false },
-  '-price': { columns: ['min_price', 'id'], descending: true },
-  title: { columns: ['title_key', 'id'], descending: false },
-};
+/** How many products each way may fetch in the first round, and how many times more in each further one. */
+const FIRST_FETCHES = 800;
+const GROWTH = 6;
 
 export interface IdPage {
   ids: string[];
   nextCursor: string | null;
-}
-
-interface Search {
-  filter: Filter;
-  sort: Sort;
-  /** Conditions beyond the filter's. */
-  extra: Condition[];
-  after: Position | undefined;
-  count: number;
-}
-
-interface Match {
-  id: string;
-  position: Position;
 }
 
 export function sortOf({ sort = 'relevance', q }: ListQuery): Sort {
@@ -53,113 +30,76 @@ export function sortOf({ sort = 'relevance', q }: ListQuery): Sort {
 export async function findPage(manager: EntityManager, query: ListQuery): Promise<IdPage> {
   const sort = sortOf(query);
   const after = query.cursor === undefined ? undefined : decodeCursor(sort, query.cursor);
-  // Each statement below is shaped for one index. Stale statistics, as after an import, must not undo that.
-  await manager.query(`SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
-    SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off; SET LOCAL jit = off`);
-
-  const search: Search = { filter: query, sort, extra: [], after, count: query.limit + 1 };
-  const matches = await (query.q && sort === 'relevance'
-    ? findByRelevance(manager, search, query.q)
-    : find(manager, search));
+  const q = sort === 'relevance' ? query.q : undefined;
+  const scope = await prepare(manager, q ? { ...query, q: undefined } : query);
+  const search: Search = { ...scope, sort, after, count: query.limit + 1 };
+  const matches = await (q ? findByRelevance(manager, search, q) : find(manager, search));
   const page = matches.slice(0, query.limit);
   const last = matches.length > page.length ? page.at(-1) : undefined;
-  return { ids: page.map(({ id }) => id), nextCursor: last ? encodeCursor(sort, last.position) : null };
+  return {
+    ids: page.map(({ productId }) => productId),
+    nextCursor: last ? encodeCursor(sort, last.position) : null,
+  };
+}
+
+/** The prices of the filter's cheapest and dearest products. It needs a transaction of its own. */
+export async function findPriceRange(manager: EntityManager, filter: Filter): Promise<Facets['price']> {
+  const scope = await prepare(manager, filter);
+  const firstPrice = async (sort: Sort): Promise<number | null> => {
+    const [match] = await find(manager, { ...scope, sort, after: undefined, count: 1 });
+    return match ? Number(match.position[0]) : null;
+  };
+  return { min: await firstPrice('price'), max: await firstPrice('-price') };
+}
+
+async function prepare(
+  manager: EntityManager,
+  filter: Filter,
+): Promise<Pick<Search, 'group' | 'tests' | 'prices'>> {
+  // Each statement is shaped for one index. Stale statistics, as after an import, must not undo that.
+  await manager.query(`SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL enable_seqscan = off;
+    SET LOCAL enable_sort = off; SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0`);
+  const groups = allGroups(filter);
+  const group = await rarestGroup(manager, groups);
+  const tests = [...groups.filter((other) => other !== group).map(hasAnyTerm), ...textTests(filter)];
+  return { group, tests, prices: priceConditions(filter) };
 }
 
 async function findByRelevance(manager: EntityManager, search: Search, q: string): Promise<Match[]> {
   const [firstTier = 0, ...after] = search.after ?? [];
   const matches: Match[] = [];
-  for (const [tier, condition] of relevanceTiers(q).entries()) {
+  for (const [tier, test] of relevanceTiers(q).entries()) {
     if (tier < Number(firstTier) || matches.length === search.count) continue;
-    // Few products share a SKU, so the first tier is never worth a walk.
-    const found = await (tier === 0 ? collect : find)(manager, {
+    const inTier: Search = {
       ...search,
-      filter: { ...search.filter, q: undefined },
-      extra: [condition],
+      tests: [...search.tests, test],
       after: search.after && tier === firstTier ? after : undefined,
       count: search.count - matches.length,
-    });
-    matches.push(...found.map(({ id, position }) => ({ id, position: [tier, ...position] })));
+    };
+    // Few products share a SKU, so the first tier is never worth a walk.
+    const found = await find(manager, inTier, tier === 0 ? [collectByContent] : waysFor(inTier));
+    matches.push(...found.map(({ productId, position }) => ({ productId, position: [tier, ...position] })));
   }
   return matches;
 }
 
-/** Common matches turn up early in a walk; rare ones are cheap to collect. */
-async function find(manager: EntityManager, search: Search): Promise<Match[]> {
-  return (await walk(manager, search)) ?? collect(manager, search);
-}
-
 /**
- * Reads the products of the filter's first group of terms in order, straight off an index, and tests the
- * other conditions on each. Gives up, with undefined, when the page is not full after `WALK_LENGTH` of them.
+ * Common matches turn up early in a walk, and rare ones are cheap to collect. No statistics can say which these
+ * are, since filters and order may be correlated, so the ways take turns with a growing share.
  */
-async function walk(manager: EntityManager, search: Search): Promise<Match[] | undefined> {
-  const { filter, sort } = search;
-  const [group, ...otherGroups] = termGroups(filter);
-  const isByPrice = sort === 'price' || sort === '-price';
-  const bounds = [...pastCursor(search), ...(isByPrice ? priceConditions(filter) : [])];
-  const tests = [
-    ...otherGroups.map(hasAnyTerm),
-    ...(group ? stateConditions(filter) : []),
-    ...(isByPrice ? [] : priceConditions(filter)),
-    ...textConditions(filter),
-    ...search.extra,
-  ];
-
-  const parameters = new Parameters();
-  const { columns, orderBy } = orderSql(sort);
-  const inBounds = allOf(bounds, parameters);
-  const branches = (group ?? stateTerms(filter)).map(
-    (term) => `(SELECT id, serial, min_price, title_key FROM listing_terms
-      WHERE term_hash = hashtextextended(${parameters.add(term)}::text, 0) AND ${inBounds}
-      ORDER BY ${orderBy} LIMIT ${WALK_LENGTH})`,
-  );
-  const passes =
-    tests.length === 0
-      ? 'true'
-      : `(SELECT ${allOf(tests, parameters)} FROM listings WHERE serial = walked.serial)`;
-  const rows = await manager.query<(Match & { isLastStep: boolean })[]>(
-    `SELECT id, json_build_array(${columns}) AS position, step = ${WALK_LENGTH} AS "isLastStep" FROM (
-       SELECT *, ${passes} AS passes, row_number() OVER (ORDER BY ${orderBy}) AS step FROM (
-         SELECT DISTINCT ON (${columns}) * FROM (${branches.join(' UNION ALL ')}) AS merged
-         ORDER BY ${orderBy} LIMIT ${WALK_LENGTH}
-       ) AS walked
-     ) AS tested
-     WHERE passes OR step = ${WALK_LENGTH} ORDER BY ${orderBy} LIMIT ${search.count}`,
-    parameters.values,
-  );
-  return rows.at(-1)?.isLastStep ? undefined : rows;
+async function find(manager: EntityManager, search: Search, ways = waysFor(search)): Promise<Match[]> {
+  for (let fetches = FIRST_FETCHES; ; fetches *= GROWTH) {
+    for (const way of ways) {
+      const matches = await way(manager, search, fetches);
+      if (matches) return matches;
+    }
+  }
 }
 
-/** Fetches every match through the indexes of `listings`, and sorts them. */
-function collect(manager: EntityManager, search: Search): Promise<Match[]> {
-  const parameters = new Parameters();
-  const { columns, orderBy } = orderSql(search.sort);
-  return manager.query<Match[]>(
-    `WITH matches AS MATERIALIZED (
-       SELECT id, serial, min_price, title_key FROM listings
-       WHERE ${allOf([...filterConditions(search.filter), ...search.extra], parameters)})
-     SELECT id, json_build_array(${columns}) AS position FROM (
-       SELECT * FROM matches WHERE ${allOf(pastCursor(search), parameters)}
-       ORDER BY ${orderBy} LIMIT ${search.count}
-     ) AS page ORDER BY ${orderBy}`,
-    parameters.values,
-  );
-}
-
-function pastCursor({ sort, after }: Search): Condition[] {
-  if (!after) return [];
-  const { columns, descending } = ORDERS[sort];
+function waysFor({ tests, prices, sort }: Search): Way[] {
   return [
-    (parameters) =>
-      `(${columns.join()}) ${descending ? '<' : '>'} (${after.map((value) => parameters.add(value)).join()})`,
+    walk,
+    ...(tests.length > 0 ? [collectByContent] : []),
+    ...(prices.length > 0 && !isByPrice(sort) ? [collectByPrice] : []),
   ];
-}
-
-function orderSql(sort: Sort): { columns: string; orderBy: string } {
-  const { columns, descending } = ORDERS[sort];
-  return {
-    columns: columns.join(),
-    orderBy: columns.map((name) => (descending ? `${name} DESC` : name)).join(),
-  };
 }

@@ -3,6 +3,8 @@ import type { EntityManager } from 'typeorm';
 import { discountedVariants, offerOf } from '../products/offer.js';
 import type { Product } from '../products/product.entity.js';
 import { categoriesWithAncestors } from '../products/slugs.js';
+import { termMarks, wordMarks } from './marks.js';
+import { writeTermCounts } from './term-counts.js';
 import { stateTerm, term } from './terms.js';
 
 /** Titles are ordered by this many characters, which keeps index entries and cursors small. */
@@ -51,6 +53,7 @@ export function listingOf(product: Product | undefined): Listing | undefined {
 }
 
 export async function writeListings(manager: EntityManager, changes: ListingChange[]): Promise<void> {
+  await writeTermCounts(manager, changes);
   const removedSerials = changes.flatMap(({ before }) => before?.serial ?? []);
   if (removedSerials.length > 0) {
     // Going by ctid keeps this one index probe per term, whatever the planner believes of the table's size.
@@ -63,19 +66,21 @@ export async function writeListings(manager: EntityManager, changes: ListingChan
       [removedSerials],
     );
   }
-  const added = changes.flatMap(({ after }) => after ?? []);
+  const added = changes.flatMap(({ after }) =>
+    after ? { ...after, termMarks: termMarks(after.terms), wordMarks: wordMarks(after.words, 'whole') } : [],
+  );
   if (added.length === 0) return;
   // array_to_tsvector takes the words as they are: Postgres's parser and locale play no part.
   await manager.query(
     `WITH added AS (
+       SELECT * FROM json_to_recordset($1) AS row (serial bigint, id uuid, "minPrice" bigint, "titleKey" text,
+         terms text[], "categoryNames" text[], skus text[], words text[], "termMarks" bigint, "wordMarks" bigint)
+     ), listed AS (
        INSERT INTO listings (serial, id, min_price, title_key, terms, category_names, skus, words)
-       SELECT serial, id, "minPrice", "titleKey", terms, "categoryNames", skus, array_to_tsvector(words)
-       FROM json_to_recordset($1) AS row (serial bigint, id uuid, "minPrice" bigint, "titleKey" text,
-         terms text[], "categoryNames" text[], skus text[], words text[])
-       RETURNING serial, id, min_price, title_key, terms)
-     INSERT INTO listing_terms (term_hash, serial, min_price, id, title_key)
-     SELECT hashtextextended(term, 0), serial, min_price, id, title_key FROM added, unnest(terms) AS term
-     ORDER BY 1, 2`,
+       SELECT serial, id, "minPrice", "titleKey", terms, "categoryNames", skus, array_to_tsvector(words) FROM added)
+     INSERT INTO listing_terms (term_hash, serial, min_price, term_marks, word_marks, id, title_key)
+     SELECT hashtextextended(term, 0), serial, "minPrice", "termMarks", "wordMarks", id, "titleKey"
+     FROM added, unnest(terms) AS term ORDER BY 1, 2`,
     [JSON.stringify(added)],
   );
 }
