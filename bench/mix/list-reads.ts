@@ -16,7 +16,7 @@ let reads = noReads();
 
 function kindOf(key: string): ListKind | undefined {
   if (key.startsWith('list:')) return key.includes('"q":') ? 'search' : 'browse';
-  return key.startsWith('facets:') || key === 'categories' ? 'counts' : undefined;
+  return key.startsWith('facet') || key === 'categories' ? 'counts' : undefined;
 }
 
 subscribe(CACHE_CHANNEL, (message) => {
