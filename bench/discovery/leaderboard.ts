@@ -30,8 +30,6 @@ function circlePicker(): (index: number) => string[] {
   return (index) => SHOPPERS.map((_, place) => member(index * SHOPPERS.length + place));
 }
 
-}
-
 async function prepare(shop: Shop): Promise<void> {
   const startedAt = performance.now();
   const seconds = (): string => ((performance.now() - startedAt) / 1000).toFixed(1);
