@@ -10,7 +10,18 @@ import type { Server, Suite } from './harness/comparison.js';
 import { peerClient } from './harness/peer-client.js';
 import { formatCallMs, slowestCallMs } from './harness/slow-log.js';
 
-const PARTS = ['cache', 'rate-limit', 'queues', 'cluster', 'discovery', 'matching', 'routes', 'bulk', 'mix'];
+const PARTS = [
+  'http',
+  'cache',
+  'rate-limit',
+  'queues',
+  'cluster',
+  'discovery',
+  'matching',
+  'routes',
+  'bulk',
+  'mix',
+];
 /** These take too long to run unless they are named. */
 const LONG_PARTS = ['soak'];
 const SETTINGS = ['appendonly', 'no', 'slowlog-log-slower-than', 1000, 'slowlog-max-len', 100_000];
