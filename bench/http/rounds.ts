@@ -11,6 +11,8 @@ const ROUNDS = 9;
 export interface Contestant {
   server: Server;
   load: Load;
+  /** How many of its cache entries may expire in a round. Any other miss fails the run. */
+  expiries?: number;
 }
 
 /** Requests a second, and the CPU time of each process per request. */
@@ -41,7 +43,11 @@ export async function measure<Name extends string>(
   >;
 }
 
-async function round(name: string, { server, load }: Contestant, redis: Redis): Promise<Figures> {
+async function round(
+  name: string,
+  { server, load, expiries = 0 }: Contestant,
+  redis: Redis,
+): Promise<Figures> {
   const [before, redisBeforeUs, loadBefore] = [await server.usage(), await cpuUs(redis), process.cpuUsage()];
   const { requests, elapsedMs } = await load.run(ROUND_MS);
   const [{ user, system }, redisUs, after] = [
@@ -49,7 +55,7 @@ async function round(name: string, { server, load }: Contestant, redis: Redis): 
     await cpuUs(redis),
     await server.usage(),
   ];
-  assert.equal(after.loads, before.loads, `${name} missed its cache`);
+  assert.ok(after.loads - before.loads <= expiries, `${name} missed its cache`);
   return {
     rate: (requests / elapsedMs) * 1000,
     nodeUs: (after.cpuUs - before.cpuUs) / requests,

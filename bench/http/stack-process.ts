@@ -1,4 +1,5 @@
 // Serves one stack. It sends its URL when it listens, then answers each message with its usage so far.
+import { keepTicksFast } from '../../libs/platform/src/http/fast-ticks.js';
 import { LOOPBACK } from '../../tools/servers/ports.js';
 import { callShop } from '../shop/shop.js';
 import type { Usage } from './servers.js';
@@ -6,6 +7,8 @@ import { type StackName, STACKS } from './stacks.js';
 
 const [name, redisUrl] = process.argv.slice(2) as [StackName, string];
 let loads = 0;
+// Every stack gets this, or the one that happened to idle longest between its rounds would lose.
+keepTicksFast();
 
 // The shop stands in for a database, so every stack sends the very bytes that the shop does.
 const app = await STACKS[name](redisUrl, async (handle) => {

@@ -24,6 +24,7 @@ import { memoryDriver } from 'bentocache/drivers/memory';
 import { redisBusDriver, redisDriver } from 'bentocache/drivers/redis';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Redis } from 'ioredis';
+import { randomUUID } from 'node:crypto';
 import { RateLimiterRedis } from 'rate-limiter-flexible';
 import { Cached, RateLimit, RedisModule } from '../../libs/redis/src/index.js';
 import { LOOPBACK } from '../../tools/servers/ports.js';
@@ -68,22 +69,25 @@ const stock: Stack = (redisUrl, load) => {
     CacheModule.register({ stores: [createKeyv(redisUrl, { namespace: 'stock' })], ttl: TTL_MS }),
     ThrottlerModule.forRoot({
       throttlers: [{ limit: LIMIT, ttl: WINDOW_SECONDS * 1000 }],
-      storage: new ThrottlerStorageRedisService(
-        new Redis(redisUrl, { enableAutoPipelining: !process.env.NOAP }),
-      ),
+      storage: new ThrottlerStorageRedisService(new Redis(redisUrl, { enableAutoPipelining: true })),
     }),
   ];
   return create({ imports, controllers: [Products] }, express);
 };
 
 const tuned: Stack = (redisUrl, load) => {
-  const redis = new Redis(redisUrl, { enableAutoPipelining: !process.env.NOAP });
+  const redis = new Redis(redisUrl, { enableAutoPipelining: true });
   const { hostname: host, port } = new URL(redisUrl);
   const store = bentostore()
     .useL1Layer(memoryDriver({ maxItems: 100_000, serialize: false }))
     .useL2Layer(redisDriver({ connection: redis }))
     .useBus(redisBusDriver({ connection: { host, port: Number(port) } }));
-  const cache = new BentoCache({ default: 'store', stores: { store }, ttl: TTL_MS }).use('store');
+  const cache = new BentoCache({
+    default: 'store',
+    stores: { store },
+    prefix: randomUUID(),
+    ttl: TTL_MS,
+  }).use('store');
   const limiter = new RateLimiterRedis({ storeClient: redis, points: LIMIT, duration: WINDOW_SECONDS });
   const guard: CanActivate = {
     async canActivate(context: ExecutionContext): Promise<boolean> {

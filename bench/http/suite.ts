@@ -44,7 +44,8 @@ export async function observe(redisUrl: string): Promise<void> {
         ceiling: contestant(ceiling, constant, ANY_HEADERS),
         product: contestant(service, products, SERVICE_HEADERS),
         newest: contestant(service, newest, SERVICE_HEADERS),
-        byPrice: contestant(service, byPrice, SERVICE_HEADERS),
+        // Each page, and the proof that the index is current for it.
+        byPrice: { ...contestant(service, byPrice, SERVICE_HEADERS), expiries: 2 * byPrice.length },
       },
       redis,
     );

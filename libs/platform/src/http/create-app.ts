@@ -7,6 +7,7 @@ import type { Settings } from '../config/settings.js';
 import { JsonLogger } from '../logging/json-logger.js';
 import { logRequests, requestId } from '../logging/request-log.js';
 import { RequestMetrics } from '../metrics/request-metrics.js';
+import { keepTicksFast } from './fast-ticks.js';
 import { checkInput } from './input-checks.js';
 import { serveOpenApi } from './openapi.js';
 import { ProblemFilter, refuseMalformedRequest, sendProblem } from './problem.filter.js';
@@ -14,6 +15,7 @@ import { allowOrigins, setDefaultHeaders } from './response-headers.js';
 import { SchemaPipe } from './schema.pipe.js';
 import { shedOverload } from './shed-overload.js';
 import { allowStreamedBodies } from './streamed-body.js';
+import { trustProxies } from './trusted-proxies.js';
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -30,8 +32,9 @@ const REQUEST_TIMEOUT_MS = 600_000;
 
 /** Builds the HTTP application around a module that imports `PlatformModule`, without listening. */
 export async function createApp(rootModule: Type, settings: Settings): Promise<NestFastifyApplication> {
+  keepTicksFast();
   const adapter = new FastifyAdapter({
-    trustProxy: settings.trustProxy.length > 0 && settings.trustProxy,
+    trustProxy: trustProxies(settings.trustProxy),
     genReqId: requestId,
     requestTimeout: REQUEST_TIMEOUT_MS,
     routerOptions: { maxParamLength: MAX_PARAM_LENGTH },
