@@ -106,6 +106,22 @@ test('the index comes back into use after a change, though other writes never pa
   }
 });
 
+test('a page that was served before follows a change of order, and one that only shows on a card', async () => {
+  const [cup, mug] = [await priced('Cup', 1, 'Crockery'), await priced('Mug', 2, 'Crockery')];
+  const search = 'sort=price&category=crockery';
+  await withoutPostgresLists(() => fromIndex(search).toMatchObject({ status: 200 }));
+  expect(await titles(service, search)).toEqual(['Cup', 'Mug']);
+
+  await patch(service, mug.id, { title: 'Beaker' });
+  expect(await titles(service, search)).toEqual(['Cup', 'Beaker']);
+
+  await patch(service, cup.id, { variants: [{ price: 3 }] });
+  await withoutPostgresLists(async () => {
+    await fromIndex(search).toMatchObject({ status: 200 });
+    expect(await titles(service, search)).toEqual(['Beaker', 'Cup']);
+  });
+});
+
 test('every write shows in the very next list while the index lags', async () => {
   const [drafted, deleted, repriced, moved] = [
     await priced('Drafted', 501, 'Drafts'),

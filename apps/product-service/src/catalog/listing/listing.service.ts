@@ -6,12 +6,15 @@ import { ProductsService } from '../products/products.service.js';
 import { cardsBody } from './cards-body.js';
 import { filterAspects, termGroups } from './conditions.js';
 import { findPage, type IdPage, sortOf } from './find-page.js';
+import { JoinedPages } from './joined-pages.js';
 import type { ListQuery } from './listing.schemas.js';
 import { PricePagesService } from './price-pages.service.js';
 
 /** Lists are cached as ids alone, so a change that shows on a card but moves nothing leaves them cached. */
 @Injectable()
 export class ListingService {
+  private readonly joined = new JoinedPages();
+
   constructor(
     private readonly database: Database,
     private readonly products: ProductsService,
@@ -20,11 +23,11 @@ export class ListingService {
 
   async page(query: ListQuery): Promise<JsonBody> {
     if (query.ids) return cardsBody(await this.products.cards(query.ids), null);
-    const { ids, nextCursor } = (await this.pricePages.page(query)) ?? (await this.idPage(query));
-    const cards = await this.products.cards(ids);
-    return cardsBody(
+    const page = (await this.pricePages.page(query)) ?? (await this.idPage(query));
+    const cards = await this.products.cards(page.ids);
+    return this.joined.bodyOf(
+      page,
       cards.filter((card) => card.listed),
-      nextCursor,
     );
   }
 

@@ -1,6 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { Indexes, type MirroredIndex, Outbox } from '@hotshelf/platform';
-import { Cached, type PricedItem, PriceIndexService, RedisService } from '@hotshelf/redis';
+import {
+  Cached,
+  type PricedItem,
+  PriceIndexService,
+  type PricePageQuery,
+  RedisService,
+} from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
 import { listTags } from '../cache-entries.js';
 import { productsChanged } from '../products/product-events.js';
@@ -19,7 +25,7 @@ interface Backlog {
   lastEvent: number | null;
 }
 
-/** Lists by price, from the price index. Its answers are never cached. */
+/** Lists by price, from the price index. An answer is cached only under the backlog that proves it current. */
 @Injectable()
 export class PricePagesService {
   private readonly index: MirroredIndex;
@@ -59,17 +65,28 @@ export class PricePagesService {
       return undefined;
     const category = query.category?.[0];
     const after = cursor === undefined ? undefined : itemAt(sort, cursor);
-    if (!(await this.isHandled(await this.backlog(category)))) return undefined;
+    const backlog = await this.backlog(category);
+    if (!(await this.isHandled(backlog))) return undefined;
 
-    const page = await this.index.read((copy) =>
-      this.prices.page(copy, { category, minPrice, maxPrice, limit, after, descending: sort === '-price' }),
-    );
-    return (
-      page && {
-        ids: page.items.map(({ id }) => id),
-        nextCursor: page.next ? encodeCursor(sort, [page.next.price, page.next.id]) : null,
-      }
-    );
+    const asked = { category, minPrice, maxPrice, limit, after, descending: sort === '-price' };
+    return (await this.pageAfter(backlog, asked)) ?? undefined;
+  }
+
+  /** Needs no tags: a write that moves the page ends its backlog, and with that the use of this key. */
+  @Cached({
+    ttl: '10s',
+    nullTtl: '100ms',
+    key: ({ id }: Backlog, asked: PricePageQuery) => `price-page:${id}:${JSON.stringify(asked)}`,
+    immutable: true,
+  })
+  private async pageAfter(_handled: Backlog, asked: PricePageQuery): Promise<IdPage | null> {
+    const page = await this.index.read((copy) => this.prices.page(copy, asked));
+    if (!page) return null;
+    const sort = asked.descending ? '-price' : 'price';
+    return {
+      ids: page.items.map(({ id }) => id),
+      nextCursor: page.next ? encodeCursor(sort, [page.next.price, page.next.id]) : null,
+    };
   }
 
   /**
