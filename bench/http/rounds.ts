@@ -5,8 +5,8 @@ import type { Load } from './load.js';
 import type { Server } from './servers.js';
 
 const WARM_UP_MS = 1000;
-const ROUND_MS = 400;
-const ROUNDS = 9;
+const ROUND_MS = 700;
+const ROUNDS = 7;
 
 export interface Contestant {
   server: Server;
