@@ -13,7 +13,7 @@ import type { ListKind, ListReads } from './list-reads.js';
 
 const PRODUCTS = 100_000;
 const CALLERS = 64;
-const WARM_UP_SECONDS = 12;
+const WARM_UP_SECONDS = 18;
 const RUN_SECONDS = 5;
 const EVERY_WRITE = [changePrice, changeStock, addProduct];
 /** A list cache that writes had emptied would answer next to nothing. */

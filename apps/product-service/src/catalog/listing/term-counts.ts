@@ -14,14 +14,15 @@ interface Difference {
 export async function writeTermCounts(manager: EntityManager, changes: ListingChange[]): Promise<void> {
   const differences = differencesOf(changes);
   if (differences.length === 0) return;
+  // ANY, ORDER BY and LIMIT ask for a plain index scan, which marks dead rows. A bitmap scan would revisit them all.
   await manager.query(
     `WITH differences AS (
        SELECT * FROM json_to_recordset($1) AS row (term text, "categoryName" text, count bigint)
      ), merged AS (
        DELETE FROM term_counts WHERE ctid = ANY(ARRAY(
          SELECT free.ctid FROM differences, LATERAL (
-           SELECT ctid FROM term_counts WHERE term_hash = hashtextextended(differences.term, 0)
-           FOR UPDATE SKIP LOCKED) AS free))
+           SELECT ctid FROM term_counts WHERE term_hash = ANY(ARRAY[hashtextextended(differences.term, 0)])
+           ORDER BY term_hash LIMIT 20 FOR UPDATE SKIP LOCKED) AS free))
        RETURNING term, category_name, count)
      INSERT INTO term_counts (term_hash, term, category_name, count)
      SELECT hashtextextended(term, 0), term, category_name, sum(count)
