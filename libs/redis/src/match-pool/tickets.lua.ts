@@ -59,7 +59,10 @@ export const join = script(
   redis.call('HSET', entries, id, owner .. ' ' .. member)
   redis.call('HSET', owners, owner, id)
   -- No worker ends the tickets of a pool that the schedule has lost, to a crash in mid-join or to a failover.
-  for _, key in ipairs({ byWait, byRating, entries, owners }) do redis.call('PEXPIRE', key, ttlMs + keepEndedMs) end
+  -- A ticket that joined no earlier than now, as in the same batch, has set these expiries already.
+  if newestUs < nowUs then
+    for _, key in ipairs({ byWait, byRating, entries, owners }) do redis.call('PEXPIRE', key, ttlMs + keepEndedMs) end
+  end
   return 1
 `);
 

@@ -39,6 +39,8 @@ export const FIXED_WINDOW = `
  */
 export const TOKEN_BUCKET = `
   local full, price = capacity * windowMs, cost * windowMs
+  -- Most clients come with a full bucket, and so get the same expiry.
+  local ttlMs, ttlText
 
   local function change(key, by)
     local state, lacking, atMs = call('GET', key), 0, nowMs
@@ -49,8 +51,8 @@ export const TOKEN_BUCKET = `
     if fits then lacking = lacking + by end
     local fullInMs = lacking > 0 and ceil(lacking / limit) or 0
     if fits and by ~= 0 then
-      if lacking <= 0 then call('DEL', key)
-      else call('SET', key, encode('dd', lacking, nowMs), 'PX', format('%d', fullInMs)) end
+      if fullInMs ~= ttlMs then ttlMs, ttlText = fullInMs, format('%d', fullInMs) end
+      if lacking > 0 then call('SET', key, encode('dd', lacking, nowMs), 'PX', ttlText) else call('DEL', key) end
     end
     return lacking, fullInMs, fits
   end
