@@ -149,6 +149,20 @@ describe('a list', () => {
     expect(await titles(service, 'q=my+quar')).toEqual(['By SKU']);
   });
 
+  test('stays cached through a price change with very many tags, unless it depends on prices', async () => {
+    const tags = Array.from({ length: 450 }, (_, number) => `many-${number}`);
+    const { id, variants } = await create(service, { title: 'Tagged', vendor: 'Wide', tags });
+    await create(service, { title: 'Bystander', vendor: 'Wide', variants: [{ price: 500 }] });
+    await relayed(service);
+    expect(await titles(service, 'vendor=Wide')).toEqual(['Bystander', 'Tagged']);
+    expect(await titles(service, 'vendor=Wide&maxPrice=200')).toEqual(['Tagged']);
+    await service.sql(`DELETE FROM listing_terms WHERE title_key = 'bystander'`);
+    await patch(service, id, { variants: [{ id: variants[0].id, price: 300 }] });
+    await relayed(service);
+    expect(await titles(service, 'vendor=Wide')).toEqual(['Bystander', 'Tagged']);
+    expect(await titles(service, 'vendor=Wide&maxPrice=200')).toEqual([]);
+  });
+
   test('of ids holds the cards that exist, in the order asked', async () => {
     const images = ['a.jpg', 'b.jpg'].map((url) => ({ url, alt: null }));
     const [first, second] = [await create(service, { images }), await create(service, {})];

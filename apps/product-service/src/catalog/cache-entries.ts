@@ -9,7 +9,7 @@ export type Aspect = 'membership' | 'terms' | 'state' | 'price' | 'text';
 
 const EVERY_LIST = 'lists';
 const WHOLE_CATALOG = 'all';
-/** Past this many tags, dropping every list is cheaper than naming them. */
+/** Past this many tags, dropping every list that depends on the changed aspects is cheaper than naming them. */
 const MAX_STALE_TAGS = 400;
 /** Every hit checks its entry's tags, so a list of more terms than this depends on the whole catalog. */
 const MAX_SCOPES = 4;
@@ -34,7 +34,10 @@ export function cardKey(id: string): string {
 /** The tags of an answer that depends on these aspects of the products in any of these terms or scopes, or of all. */
 export function listTags(aspects: Aspect[], terms: string[] = []): string[] {
   const scopes = terms.length === 0 || terms.length > MAX_SCOPES ? [WHOLE_CATALOG] : terms;
-  return [EVERY_LIST, ...scopes.flatMap((scope) => aspects.map((aspect) => listTag(aspect, scope)))];
+  return [
+    ...new Set([EVERY_LIST, ...aspects.map(aspectTag)]),
+    ...scopes.flatMap((scope) => aspects.map((aspect) => listTag(aspect, scope))),
+  ];
 }
 
 /** Every product that `q` finds is in one of these scopes. There are none if its words are all too short. */
@@ -61,7 +64,7 @@ function staleTags(listings: ListingChange[]): string[] {
   for (const change of listings) {
     const scopes = [WHOLE_CATALOG, ...scopesOf(change.before), ...scopesOf(change.after)];
     for (const aspect of changedAspects(change)) for (const scope of scopes) tags.add(listTag(aspect, scope));
-    if (tags.size > MAX_STALE_TAGS) return [EVERY_LIST];
+    if (tags.size > MAX_STALE_TAGS) return [...new Set(listings.flatMap(changedAspects))].map(aspectTag);
   }
   return [...tags];
 }
@@ -81,6 +84,11 @@ function changedAspects({ before, after }: ListingChange): Aspect[] {
   return ASPECT_VALUES.filter(([, of]) => !isDeepStrictEqual(of(before), of(after))).map(
     ([aspect]) => aspect,
   );
+}
+
+/** Every list depends on membership. */
+function aspectTag(aspect: Aspect): string {
+  return aspect === 'membership' ? EVERY_LIST : `${EVERY_LIST}:${aspect}`;
 }
 
 function listTag(aspect: Aspect, scope: string): string {
