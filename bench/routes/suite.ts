@@ -16,6 +16,7 @@ import { timeRead } from './timing.js';
 
 const SIZES = (process.env.SIZES ?? '1000,100000,1000000').split(',').map(Number);
 const SEED = Number(process.env.SEED ?? 1);
+const QUERIES_PER_READ = 31;
 const FIRST_PRODUCTS = 200;
 
 if (
@@ -36,9 +37,9 @@ export async function observe(redisUrl: string): Promise<void> {
     const [bulkWork, timedReads]: [BulkWork[], TimedReads[]] = [[], []];
     for (const products of SIZES) {
       bulkWork.push(await growAndTime(products));
-      // The first pass warms the service's code, which would make the smallest size look slow.
-      if (timedReads.length === 0) await timeReads();
-      timedReads.push(await timeReads());
+      // Code that is not yet compiled would make the smallest size look slow.
+      if (timedReads.length === 0) await timeReads(10);
+      timedReads.push(await timeReads(QUERIES_PER_READ));
     }
     printReads(timedReads);
     await printStarvation(await sampler(seededRandom(SEED)));
@@ -48,14 +49,14 @@ export async function observe(redisUrl: string): Promise<void> {
   }
 }
 
-export async function timeReads(): Promise<TimedReads> {
+export async function timeReads(queries: number): Promise<TimedReads> {
   const { products, redisUrl, namespace } = currentShop();
   const app = await startHotshelf({ url: redisUrl, namespace });
   const random = seededRandom(SEED);
   const sample = await sampler(random);
   const rows: TimedReads['rows'] = [];
   for (const read of reads(random, { headers: await bearer(FOLLOWER) }))
-    rows.push({ ...read, ...(await timeRead(read, sample, app.get(CacheService))) });
+    rows.push({ ...read, ...(await timeRead(read, sample, app.get(CacheService), queries)) });
   await app.close();
   return { products, rows };
 }

@@ -7,7 +7,6 @@ import type { Sample } from './samples.js';
 
 const { cardKey, listTags, productKey } = await built<typeof CacheEntries>('catalog/cache-entries');
 
-const QUERIES = 31;
 /** A slow read stops short of its queries. */
 const MS_PER_READ = 2000;
 
@@ -26,9 +25,14 @@ async function elapsedMs(request: () => Promise<unknown>): Promise<number> {
  * Sends each query three times: to warm Postgres's buffers and learn which products it shows; with those and every
  * list dropped from both tiers of the cache; and once more.
  */
-export async function timeRead(read: Read, sample: () => Sample, cache: CacheService): Promise<Timings> {
+export async function timeRead(
+  read: Read,
+  sample: () => Sample,
+  cache: CacheService,
+  count: number,
+): Promise<Timings> {
   // All drawn first, so that stopping short does not change the queries of the next read.
-  const queries = Array.from({ length: QUERIES }, () => {
+  const queries = Array.from({ length: count }, () => {
     const product = sample();
     return { product, path: read.path(product, sample()), call: read.call?.() };
   });

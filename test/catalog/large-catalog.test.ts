@@ -131,12 +131,9 @@ test.each([
   ['q=SKU-77&sort=price', (n: number) => n === 77],
 ])('%s finds each match once, however far down the order they lie', async (search, matches) => {
   const ids = await listAll(`${search}&limit=100`);
-  expect(ids.sort()).toEqual(
-    products
-      .filter((_, n) => matches(n))
-      .map(({ id }) => id)
-      .sort(),
-  );
+  const expected = products.filter((_, n) => matches(n)).map(({ id }) => id);
+  expect(ids).toHaveLength(expected.length);
+  expect(new Set(ids)).toEqual(new Set(expected));
 });
 
 test('writers to one category do not wait for each other, and its count stays exact', async () => {

@@ -234,20 +234,22 @@ test('a new price shows in the facets without counting again', async () => {
   });
 });
 
-test('slow facets leave connections for other requests', async () => {
+test.each([
+  ['facets', 2, 'facets?'],
+  ['searches of several words', 3, 'products?q=red+mug&'],
+])('slow %s leave connections for other requests', async (_, atOnce, path) => {
   // The indexes' background work would queue for the lock too.
   const service = await startService({ WORKERS: 'off' });
   const get = (path: string) => service.request('GET', `/v1/${path}`);
   const { id } = await create(service, {});
-  const facets = (n: number) => get(`facets?minPrice=${n}`);
-  let queued: ReturnType<typeof facets>[] = [];
+  const slow = (n: number) => get(`${path}minPrice=${n}`);
+  let queued: ReturnType<typeof slow>[] = [];
   await queuedBehind(service, 'LOCK listings', [
-    () => facets(1),
-    () => facets(2),
+    ...Array.from({ length: atOnce }, (_, n) => () => slow(n)),
     async () => {
-      queued = Array.from({ length: 40 }, (_, n) => facets(n + 3));
+      queued = Array.from({ length: 40 }, (_, n) => slow(n + atOnce));
       expect((await get(`products/${id}`)).status).toBe(200);
-      // The barrier lifts when this is the third to wait, which it is only if the 40 hold no connection.
+      // The barrier lifts when this is the next to wait, which it is only if the 40 hold no connection.
       return get('products?q=barrier');
     },
   ]);

@@ -1,16 +1,15 @@
-import { Database, jsonBody, type JsonBody, Problem } from '@hotshelf/platform';
+import { Database, jsonBody, type JsonBody } from '@hotshelf/platform';
 import { Cached } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
-import pLimit from 'p-limit';
-import { type Aspect, listTags } from '../cache-entries.js';
+import { type Aspect, listTags, searchScopes } from '../cache-entries.js';
 import { allOf, filterAspects, filterConditions, Parameters, termGroups } from './conditions.js';
 import { findPriceRange } from './find-page.js';
 import type { Category, Facets, Filter } from './listing.schemas.js';
 import { term, type TermKind } from './terms.js';
+import { Turns } from './turns.js';
 
 const VALUES_PER_FACET = 50;
 const MAX_RUNNING_COUNTS = 2;
-const MAX_WAITING_COUNTS = 200;
 
 /** The commonest terms of each kind. */
 type Counts = Record<TermKind, Facets['tags']>;
@@ -18,7 +17,7 @@ type Counts = Record<TermKind, Facets['tags']>;
 /** Counts over many products: facets and the category tree. */
 @Injectable()
 export class FacetsService {
-  private readonly turns = pLimit(MAX_RUNNING_COUNTS);
+  private readonly turns = new Turns('facets', MAX_RUNNING_COUNTS);
 
   constructor(private readonly database: Database) {}
 
@@ -91,11 +90,8 @@ export class FacetsService {
   }
 
   /** A count may read the whole catalog, so only a few at a time get a connection, and one core each. */
-  private async inTurn<Row>(sql: string, values: unknown[]): Promise<Row[]> {
-    if (this.turns.pendingCount >= MAX_WAITING_COUNTS) {
-      throw new Problem(503, 'facets_busy', 'Too many facet counts are waiting. Try again shortly.');
-    }
-    return this.turns(() =>
+  private inTurn<Row>(sql: string, values: unknown[]): Promise<Row[]> {
+    return this.turns.take(() =>
       this.database.transaction(async (manager) => {
         await manager.query('SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL jit = off');
         return manager.query<Row[]>(sql, values);
@@ -105,7 +101,10 @@ export class FacetsService {
 }
 
 function tagsOf(filter: Filter, shown: Aspect): string[] {
-  return listTags([...new Set([...filterAspects(filter), shown])], termGroups(filter)[0]);
+  return listTags(
+    [...new Set([...filterAspects(filter), shown])],
+    termGroups(filter)[0] ?? searchScopes(filter.q),
+  );
 }
 
 function toTree(rows: Omit<Category, 'children'>[]): Category[] {

@@ -1,5 +1,5 @@
 import { Database, type JsonBody } from '@hotshelf/platform';
-import { Cached } from '@hotshelf/redis';
+import { Cached, queryWords } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
 import { listTags, searchScopes } from '../cache-entries.js';
 import { ProductsService } from '../products/products.service.js';
@@ -9,10 +9,14 @@ import { findPage, type IdPage, sortOf } from './find-page.js';
 import { JoinedPages } from './joined-pages.js';
 import type { ListQuery } from './listing.schemas.js';
 import { PricePagesService } from './price-pages.service.js';
+import { Turns } from './turns.js';
+
+const MAX_RUNNING_SEARCHES = 3;
 
 /** Lists are cached as ids alone, so a change that shows on a card but moves nothing leaves them cached. */
 @Injectable()
 export class ListingService {
+  private readonly searchTurns = new Turns('searches', MAX_RUNNING_SEARCHES);
   private readonly joined = new JoinedPages();
 
   constructor(
@@ -39,7 +43,9 @@ export class ListingService {
     immutable: true,
   })
   idPage(query: ListQuery): Promise<IdPage> {
-    return this.database.transaction((manager) => findPage(manager, query));
+    const read = (): Promise<IdPage> => this.database.transaction((manager) => findPage(manager, query));
+    // Several common words may have to be intersected in full.
+    return queryWords(query.q ?? '').length > 1 ? this.searchTurns.take(read) : read();
   }
 }
 
