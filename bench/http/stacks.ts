@@ -24,10 +24,10 @@ import { memoryDriver } from 'bentocache/drivers/memory';
 import { redisBusDriver, redisDriver } from 'bentocache/drivers/redis';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Redis } from 'ioredis';
-import { randomUUID } from 'node:crypto';
 import { RateLimiterRedis } from 'rate-limiter-flexible';
 import { Cached, RateLimit, RedisModule } from '../../libs/redis/src/index.js';
 import { LOOPBACK } from '../../tools/servers/ports.js';
+import { newPrefix } from '../harness/hotshelf.js';
 
 /** Serves `GET /v1/products/:handle`. `load` gives a product's serialised body. */
 type Stack = (redisUrl: string, load: (handle: string) => Promise<string>) => Promise<INestApplication>;
@@ -85,7 +85,7 @@ const tuned: Stack = (redisUrl, load) => {
   const cache = new BentoCache({
     default: 'store',
     stores: { store },
-    prefix: randomUUID(),
+    prefix: newPrefix(),
     ttl: TTL_MS,
   }).use('store');
   const limiter = new RateLimiterRedis({ storeClient: redis, points: LIMIT, duration: WINDOW_SECONDS });

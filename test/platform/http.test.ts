@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { Body, Controller, Delete, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Ip, Param, Post, Query, Req, Res } from '@nestjs/common';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { z } from 'zod';
@@ -23,6 +23,11 @@ class SampleController {
   @Delete('orders/:id')
   remove(@Param('id', { schema: z.uuid() }) id: string) {
     return { id };
+  }
+
+  @Get('address')
+  address(@Ip() ip: string) {
+    return { ip };
   }
 
   @Post('echo')
@@ -147,6 +152,17 @@ test('a request id is repeated only if it is well formed', async () => {
     body: { requestId: 'trace-1' },
   });
   expect((await send('two "words"')).headers['x-request-id']).toMatch(/^[\da-f-]{36}$/);
+});
+
+test('a client is the nearest address that is no trusted proxy, however often it calls', async () => {
+  const proxied = await startApp(
+    { controllers: [SampleController] },
+    { TRUST_PROXY: '127.0.0.1, 10.0.0.0/8' },
+  );
+  const headers = { 'x-forwarded-for': '192.0.2.1, 192.0.2.2, 10.1.2.3' };
+  for (let call = 0; call < 3; call++) {
+    expect((await proxied.request('GET', '/v1/address', { headers })).body).toEqual({ ip: '192.0.2.2' });
+  }
 });
 
 test('only the listed origins may call, and they can read errors and limit headers', async () => {
