@@ -40,6 +40,7 @@ export async function observe(redisUrl: string): Promise<void> {
       // Code that is not yet compiled would make the smallest size look slow.
       if (timedReads.length === 0) await timeReads(10);
       timedReads.push(await timeReads(QUERIES_PER_READ));
+      console.log(`${products.toLocaleString('en')} products: timed by ${process.uptime().toFixed(0)} s.`);
     }
     printReads(timedReads);
     await printStarvation(await sampler(seededRandom(SEED)));
