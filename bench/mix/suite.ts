@@ -28,7 +28,7 @@ interface Run {
   perSecond: number;
   latenciesMs: number[];
   queries: number;
-  hitRate(kind: ListKind): number;
+  hitRate: (kind: ListKind) => number;
 }
 
 export const comparisons: Comparison[] = [];
