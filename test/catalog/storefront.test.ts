@@ -256,6 +256,26 @@ test.each([
   expect((await Promise.all(queued)).map(({ status }) => status)).toEqual(Array(40).fill(200));
 });
 
+test('facets that need only a new price range leave connections for other requests', async () => {
+  const service = await startService({ WORKERS: 'off' });
+  const get = (path: string) => service.request('GET', `/v1/${path}`);
+  const { id } = await create(service, {});
+  const slow = (n: number) => get(`facets?q=mug+size${n}`);
+  await Promise.all(Array.from({ length: 22 }, (_, n) => slow(n)));
+  await patch(service, id, { variants: [{ price: 250 }] });
+  let queued: ReturnType<typeof slow>[] = [];
+  await queuedBehind(service, 'LOCK listings', [
+    () => slow(0),
+    () => slow(1),
+    async () => {
+      queued = Array.from({ length: 20 }, (_, n) => slow(n + 2));
+      expect((await get(`products/${id}`)).status).toBe(200);
+      return get('products?q=barrier');
+    },
+  ]);
+  expect((await Promise.all(queued)).map(({ status }) => status)).toEqual(Array(20).fill(200));
+});
+
 test('warm and cold products are served while Redis is down', async () => {
   const [warm, cold] = [await create(service, { title: 'Warm' }), await create(service, { title: 'Cold' })];
   await get(`products/${warm.handle}`);

@@ -1,6 +1,7 @@
 import { Database, jsonBody, type JsonBody } from '@hotshelf/platform';
 import { Cached } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
 import { type Aspect, listTags, searchScopes } from '../cache-entries.js';
 import { allOf, filterAspects, filterConditions, Parameters, termGroups } from './conditions.js';
 import { findPriceRange } from './find-page.js';
@@ -9,7 +10,7 @@ import { term, type TermKind } from './terms.js';
 import { Turns } from './turns.js';
 
 const VALUES_PER_FACET = 50;
-const MAX_RUNNING_COUNTS = 2;
+const MAX_RUNNING_READS = 2;
 
 /** The commonest terms of each kind. */
 type Counts = Record<TermKind, Facets['tags']>;
@@ -17,7 +18,7 @@ type Counts = Record<TermKind, Facets['tags']>;
 /** Counts over many products: facets and the category tree. */
 @Injectable()
 export class FacetsService {
-  private readonly turns = new Turns('facets', MAX_RUNNING_COUNTS);
+  private readonly turns = new Turns('facets', MAX_RUNNING_READS);
 
   constructor(private readonly database: Database) {}
 
@@ -67,13 +68,16 @@ export class FacetsService {
         : `SELECT term, count(*) FROM (
              SELECT unnest(terms) AS term FROM listings WHERE ${allOf(conditions, parameters)}
            ) AS found GROUP BY term`;
-    const rows = await this.inTurn<{ kind: TermKind; value: string; count: number }>(
-      `SELECT kind, substr(term, length(kind) + 2) AS value, count FROM (
-         SELECT *, row_number() OVER (PARTITION BY kind ORDER BY count DESC, term) AS place
-         FROM (${counted}) AS counted, split_part(term, ':', 1) AS kind
-       ) AS ranked WHERE place <= ${VALUES_PER_FACET} ORDER BY place`,
-      parameters.values,
-    );
+    const rows = await this.inTurn(async (manager) => {
+      await manager.query('SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL jit = off');
+      return manager.query<{ kind: TermKind; value: string; count: number }[]>(
+        `SELECT kind, substr(term, length(kind) + 2) AS value, count FROM (
+           SELECT *, row_number() OVER (PARTITION BY kind ORDER BY count DESC, term) AS place
+           FROM (${counted}) AS counted, split_part(term, ':', 1) AS kind
+         ) AS ranked WHERE place <= ${VALUES_PER_FACET} ORDER BY place`,
+        parameters.values,
+      );
+    });
     const counts: Counts = { vendor: [], tag: [], category: [], state: [] };
     for (const { kind, value, count } of rows) counts[kind].push({ value, count });
     return counts;
@@ -86,17 +90,12 @@ export class FacetsService {
     immutable: true,
   })
   private priceRange(filter: Filter): Promise<Facets['price']> {
-    return this.database.transaction((manager) => findPriceRange(manager, filter));
+    return this.inTurn((manager) => findPriceRange(manager, filter));
   }
 
-  /** A count may read the whole catalog, so only a few at a time get a connection, and one core each. */
-  private inTurn<Row>(sql: string, values: unknown[]): Promise<Row[]> {
-    return this.turns.take(() =>
-      this.database.transaction(async (manager) => {
-        await manager.query('SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL jit = off');
-        return manager.query<Row[]>(sql, values);
-      }),
-    );
+  /** A count or a range may read much of the catalog, so only a few at a time get a connection. */
+  private inTurn<Result>(read: (manager: EntityManager) => Promise<Result>): Promise<Result> {
+    return this.turns.take(() => this.database.transaction(read));
   }
 }
 
