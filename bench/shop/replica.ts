@@ -27,7 +27,8 @@ export async function startReplica(shop: Omit<Shop, 'url'>, env: NodeJS.ProcessE
       LOG_LEVEL: 'warn',
       ...env,
     },
-    onOutput: (text) => process.stderr.write(text),
+    // Warnings and errors only.
+    onOutput: (text) => process.stderr.write(text.replaceAll(/^\{"level":"log".*\n/gm, '')),
   });
   await service.ready(() => fetch(`${url}/health/live`));
   return { url, stop: () => service.stop() };
