@@ -9,8 +9,8 @@ export function suite(test: ViteUserConfig['test']): ViteUserConfig {
     test: {
       globalSetup: 'test/support/global-setup.ts',
       setupFiles: 'test/support/file-setup.ts',
-      // Every worker runs services of its own against the one Postgres.
-      maxWorkers: Math.min(4, availableParallelism()),
+      // Every worker runs services of its own against the one Postgres, and spends much of its time waiting.
+      maxWorkers: Math.min(4, availableParallelism() + 1),
       testTimeout: 60_000,
       hookTimeout: 60_000,
       expect: { poll: { timeout: 15_000 } },
