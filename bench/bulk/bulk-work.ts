@@ -8,6 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { queryOnce } from '../../tools/servers/postgres.js';
 import { printTable } from '../../tools/table.js';
+import { verdict } from '../harness/verdict.js';
 import { asAdmin } from '../shop/admin-writes.js';
 import { catalogFile } from '../shop/catalog.js';
 import { startReplica } from '../shop/replica.js';
@@ -99,7 +100,6 @@ async function bootMs(): Promise<number> {
 /** One column for each size. The targets are judged at the largest, against the one before. */
 export function printBulkWork(sizes: BulkWork[]): void {
   const [smaller, largest] = sizes.slice(-2) as [BulkWork, BulkWork];
-  const verdict = (isMet: boolean): string => (isMet ? 'met' : 'MISSED');
   const rows = Object.entries(largest.rates).map(([name, rate]) => {
     const slowdown = smaller.rates[name]! / rate;
     return [

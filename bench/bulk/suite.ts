@@ -1,5 +1,6 @@
 // What shoppers notice of an import that runs on the replica that serves them.
 import { printTable } from '../../tools/table.js';
+import { verdict } from '../harness/verdict.js';
 import type { Comparison } from '../harness/comparison.js';
 import { catalogFile } from '../shop/catalog.js';
 import { atRate, flatOut, forSeconds, percentile } from '../shop/latencies.js';
@@ -42,7 +43,7 @@ export async function shopDuringImports(): Promise<void> {
       `Importing: ${name}`,
       Math.round(IMPORTED / seconds!).toLocaleString('en'),
       ...percentiles(latenciesMs),
-      `${ratio.toFixed(2)}x (at most ${MAX_P99_RATIO}x: ${ratio <= MAX_P99_RATIO ? 'met' : 'MISSED'})`,
+      `${ratio.toFixed(2)}x (at most ${MAX_P99_RATIO}x: ${verdict(ratio <= MAX_P99_RATIO)})`,
     ]);
     await untilIndexed(shop);
   }

@@ -4,6 +4,7 @@ import type { RedisClient } from '../../libs/redis/src/core/client.js';
 import type { Comparison } from './comparison.js';
 import { formatCallMs, slowestCallMs } from './slow-log.js';
 import { printTable } from '../../tools/table.js';
+import { verdict } from './verdict.js';
 
 const WARM_UP_MS = 700;
 const ROUND_MS = 250;
@@ -56,7 +57,7 @@ export async function compare(
       Math.round(rate).toLocaleString('en'),
       formatCallMs(slowestMs),
       isOurs
-        ? `${(rate / bestPeer).toFixed(2)}x (target ${target}x: ${rate / bestPeer >= target ? 'met' : 'MISSED'})`
+        ? `${(rate / bestPeer).toFixed(2)}x (target ${target}x: ${verdict(rate / bestPeer >= target)})`
         : '',
     ]),
   );

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { printTable } from '../../tools/table.js';
+import { verdict } from '../harness/verdict.js';
 import { barChart } from './chart.js';
 import type { Figures } from './rounds.js';
 
@@ -38,13 +39,13 @@ export function printFigures(results: Record<Name, Figures>): void {
     ['Target', 'Against', 'Ratio', 'Floor', 'Aim'],
     TARGETS.map(([subject, against, floor, aim]) => {
       const ratio = results[subject].rate / results[against].rate;
-      const verdict = (target: number): string => `${target}x: ${ratio >= target ? 'met' : 'MISSED'}`;
+      const judge = (target: number): string => `${target}x: ${verdict(ratio >= target)}`;
       return [
         LABELS[subject][0],
         LABELS[against][0],
         `${ratio.toFixed(2)}x`,
-        verdict(floor),
-        aim ? verdict(aim) : '',
+        judge(floor),
+        aim ? judge(aim) : '',
       ];
     }),
   );

@@ -2,6 +2,7 @@
 import { freePort, LOOPBACK } from '../../tools/servers/ports.js';
 import { queryOnce } from '../../tools/servers/postgres.js';
 import { printTable } from '../../tools/table.js';
+import { verdict } from '../harness/verdict.js';
 import type { Comparison } from '../harness/comparison.js';
 import { addProduct, changePrice, changeStock, type Write } from '../shop/admin-writes.js';
 import { flatOut, forSeconds, percentile } from '../shop/latencies.js';
@@ -139,6 +140,6 @@ function report(runs: Map<string, Run>): void {
   const hitRate = cached.hitRate('browse');
   console.log(
     `\nThe cache gives ${(cached.perSecond / uncached.perSecond).toFixed(1)}x the throughput. Under all three writes, ` +
-      `${percent(hitRate)} of category lists are hits (target ${percent(MIN_HIT_RATE)}: ${hitRate >= MIN_HIT_RATE ? 'met' : 'MISSED'}).`,
+      `${percent(hitRate)} of category lists are hits (target ${percent(MIN_HIT_RATE)}: ${verdict(hitRate >= MIN_HIT_RATE)}).`,
   );
 }

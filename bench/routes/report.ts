@@ -1,4 +1,5 @@
 import { printTable } from '../../tools/table.js';
+import { verdict } from '../harness/verdict.js';
 import { median } from '../harness/compare.js';
 import type { Read } from './reads.js';
 import type { Timings } from './timing.js';
@@ -10,10 +11,6 @@ export const MAX_COLD_MS = 50;
 export interface TimedReads {
   products: number;
   rows: (Timings & Pick<Read, 'name' | 'kind'>)[];
-}
-
-export function verdict(isMet: boolean): string {
-  return isMet ? 'met' : 'MISSED';
 }
 
 /** The targets are judged at the largest size: its cold median against the size before, and its worst. */

@@ -1,7 +1,8 @@
 import { printTable } from '../../tools/table.js';
+import { verdict } from '../harness/verdict.js';
 import { flatOut, forSeconds, percentile } from '../shop/latencies.js';
 import { callShop } from '../shop/shop.js';
-import { MAX_COLD_MS, verdict } from './report.js';
+import { MAX_COLD_MS } from './report.js';
 import type { Sample } from './samples.js';
 
 const HEAVY_CALLERS = 12;

@@ -1,0 +1,3 @@
+export function verdict(isMet: boolean): string {
+  return isMet ? 'met' : 'MISSED';
+}
