@@ -19,4 +19,7 @@ export function suite(test: ViteUserConfig['test']): ViteUserConfig {
   });
 }
 
-export default suite({ include: ['test/**/*.test.ts'], exclude: ['test/{faults,topologies}/**'] });
+export default suite({
+  include: ['test/**/*.test.ts'],
+  exclude: ['test/{browser,faults,install,topologies}/**'],
+});
