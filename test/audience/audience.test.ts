@@ -1,16 +1,15 @@
 import { Database, type Viewer } from '@hotshelf/platform';
-import { SignJWT } from 'jose';
 import { randomUUID } from 'node:crypto';
 import { afterEach, beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { AudienceModule } from '../../apps/product-service/src/audience/audience.module.js';
 import { ProductViews } from '../../apps/product-service/src/catalog/views/product-views.service.js';
-import { bearer, startApp, type TestApp } from '../platform/app.js';
+import { startApp, type TestApp } from '../platform/app.js';
 import { inspect } from '../redis/support.js';
 import { createDatabase } from '../support/postgres.js';
 import { startProxy } from '../support/proxy.js';
 import { startRedis } from '../support/redis.js';
+import { JWT_SECRET, signedIn } from '../support/shoppers.js';
 
-const JWT_SECRET = 'a-signing-secret-that-only-tests-know';
 const DAY_MS = 86_400_000;
 const NOW = Date.now();
 const [MUG, CAP] = [randomUUID(), randomUUID()];
@@ -38,10 +37,8 @@ afterEach(() => void vi.useRealTimers().restoreAllMocks());
 const audienceKeys = (pattern = '*') => inspect(redis.url).keys(`*:audience:${pattern}`);
 const date = (daysAgo: number) => new Date(NOW - daysAgo * DAY_MS).toISOString().slice(0, 10);
 const report = async (query = '') => (await shop.admin('GET', `/v1/admin/audience?${query}`)).body;
-const signIn = async (sub: string) =>
-  bearer(await new SignJWT({ sub }).setProtectedHeader({ alg: 'HS256' }).sign(Buffer.from(JWT_SECRET)));
 const streak = async (sub: string) =>
-  (await shop.request('GET', '/v1/me/streak', { headers: await signIn(sub) })).body;
+  (await shop.request('GET', '/v1/me/streak', { headers: await signedIn(sub) })).body;
 
 const view = (viewer?: Viewer, productId: string = MUG) =>
   shop.app
@@ -64,7 +61,7 @@ async function each(from: number, to: number, act: (number: number) => Promise<u
 test('a posted view shows in the next report, and only an admin sees it', async () => {
   const body = { title: 'Mug', variants: [{ price: 100 }] };
   const { id } = (await shop.admin('POST', '/v1/admin/products', { body })).body;
-  const ann = await signIn('ann');
+  const ann = await signedIn('ann');
   for (const headers of [ann, ann, { 'x-visitor-id': '00000000-0000-4000-8000-000000000000' }, {}, {}]) {
     await shop.request('POST', '/v1/products/mug/views', { headers });
   }

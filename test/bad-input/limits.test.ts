@@ -4,7 +4,8 @@ import { beforeAll, expect, test } from 'vitest';
 import { read } from '../imports/formats/read.js';
 import { httpClient } from '../support/http.js';
 import type { Service } from '../support/service.js';
-import { signedIn, startShop } from './shop.js';
+import { signedIn } from '../support/shoppers.js';
+import { startShop } from './shop.js';
 
 let service: Service;
 let shopper: ReturnType<typeof httpClient>;

@@ -3,9 +3,10 @@ import { beforeAll, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { encodeCursor, SORTS } from '../../apps/product-service/src/catalog/listing/cursor.js';
 import type { Service } from '../support/service.js';
+import { signedIn } from '../support/shoppers.js';
 import { type Request, requestsFor, send } from './requests.js';
 import { runs, SCALE } from './runs.js';
-import { signedIn, startShop, STOREFRONT_API_KEY, succeeding } from './shop.js';
+import { startShop, STOREFRONT_API_KEY, succeeding } from './shop.js';
 
 /** In everything that only its owner may see. */
 const PRIVATE = 'hush-hush';

@@ -1,12 +1,11 @@
-import { SignJWT } from 'jose';
 import { randomUUID } from 'node:crypto';
 import { beforeAll, expect, it } from 'vitest';
 import { holdLock } from '../platform/locks.js';
 import { eventually, inspect } from '../redis/support.js';
 import { startRedis } from '../support/redis.js';
 import { type Service, startService } from '../support/service.js';
+import { JWT_SECRET, signedIn } from '../support/shoppers.js';
 
-const JWT_SECRET = 'a-secret-of-thirty-two-characters-or-more';
 const WISH = { category: 'outerwear/jackets', budget: 10_000 };
 
 let service: Service;
@@ -18,8 +17,7 @@ beforeAll(async () => {
 });
 
 async function as(sub: string, method: string, path: string, body?: unknown) {
-  const token = await new SignJWT({ sub }).setProtectedHeader({ alg: 'HS256' }).sign(Buffer.from(JWT_SECRET));
-  const headers = { authorization: `Bearer ${token}` };
+  const headers = await signedIn(sub);
   return service.request(method, `/v1/group-buys/tickets${path}`, { headers, body });
 }
 

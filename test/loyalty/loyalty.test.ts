@@ -1,12 +1,11 @@
 import { defineStream, periodStart } from '@hotshelf/redis';
-import { SignJWT } from 'jose';
 import { beforeAll, expect, it } from 'vitest';
 import { queuedBehind } from '../catalog/shop.js';
 import { eventually, inspect } from '../redis/support.js';
 import { startRedis } from '../support/redis.js';
 import { type Service, startService } from '../support/service.js';
+import { JWT_SECRET, signedIn } from '../support/shoppers.js';
 
-const JWT_SECRET = 'a-secret-of-thirty-two-characters-or-more';
 const [ANN, BOB, CY, DEE, EVE] = [
   'ann@example.com',
   'auth0|bob',
@@ -22,8 +21,7 @@ const award = (shopperId: string, points: unknown, headers = {}) =>
   service.admin('POST', '/v1/admin/points', { body: { shopperId, points }, headers });
 
 async function as(sub: string, method: string, path: string) {
-  const token = await new SignJWT({ sub }).setProtectedHeader({ alg: 'HS256' }).sign(Buffer.from(JWT_SECRET));
-  return service.request(method, `/v1/${path}`, { headers: { authorization: `Bearer ${token}` } });
+  return service.request(method, `/v1/${path}`, { headers: await signedIn(sub) });
 }
 
 const following = (id: string) => `me/following/${encodeURIComponent(id)}`;

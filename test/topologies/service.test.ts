@@ -1,20 +1,14 @@
-import { SignJWT } from 'jose';
 import { randomUUID } from 'node:crypto';
 import { expect, it } from 'vitest';
 import { csv, imported } from '../imports/client.js';
 import { eventually, inspect, startReplica, deployment } from '../redis/support.js';
 import { startService } from '../support/service.js';
+import { JWT_SECRET, signedIn } from '../support/shoppers.js';
 import { cell } from './cell.js';
 
-const JWT_SECRET = 'a-secret-of-thirty-two-characters-or-more';
 const service = await startService({ JWT_SECRET, NODE_EXTRA_CA_CERTS: cell.tls.certificate });
 const other = await service.replica();
 const visitor = { 'x-visitor-id': randomUUID() };
-
-async function shopper(sub: string) {
-  const token = await new SignJWT({ sub }).setProtectedHeader({ alg: 'HS256' }).sign(Buffer.from(JWT_SECRET));
-  return { authorization: `Bearer ${token}` };
-}
 
 /** Writes go to one replica and reads to the other. */
 async function send(method: string, path: string, body?: unknown, headers?: Record<string, string>) {
@@ -59,7 +53,7 @@ it('a sale starts and ends on time', async () => {
 });
 
 it('a view reaches trending, the history, the streak and the audience', async () => {
-  const ann = await shopper('ann');
+  const ann = await signedIn('ann');
   await send('POST', 'products/cap/views', undefined, visitor);
   await lists('trending', 'title', ['Cap']);
   await send('POST', 'products/jacket/views', undefined, ann);
@@ -74,7 +68,7 @@ it('a view reaches trending, the history, the streak and the audience', async ()
 });
 
 it('points rank everyone, and friends among themselves', async () => {
-  const [ann, bob] = [await shopper('ann'), await shopper('bob')];
+  const [ann, bob] = [await signedIn('ann'), await signedIn('bob')];
   for (const [shopperId, points] of Object.entries({ ann: 10, bob: 30, cy: 20 })) {
     await send('POST', 'admin/points', { shopperId, points });
   }

@@ -1,15 +1,14 @@
 import { RateLimitService } from '@hotshelf/redis';
-import { SignJWT } from 'jose';
 import { randomUUID } from 'node:crypto';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { create, patch, relayed } from '../catalog/shop.js';
 import { startReplica } from '../redis/support.js';
 import { startRedis } from '../support/redis.js';
 import { startService, type Service } from '../support/service.js';
+import { JWT_SECRET, signedIn } from '../support/shoppers.js';
 
 type Headers = Record<string, string>;
 
-const SECRET = 'a-signing-secret-that-only-tests-know';
 const ORIGIN = 'https://shop.example';
 
 let redis: Awaited<ReturnType<typeof startRedis>>;
@@ -18,7 +17,7 @@ beforeAll(async () => {
   redis = await startRedis();
   service = await startService({
     REDIS_URL: redis.url,
-    JWT_SECRET: SECRET,
+    JWT_SECRET,
     TRUST_PROXY: '127.0.0.1',
     CORS_ORIGINS: ORIGIN,
   });
@@ -26,10 +25,7 @@ beforeAll(async () => {
 
 const visitor = (id: string = randomUUID()) => ({ 'x-visitor-id': id });
 const from = (address: string) => ({ 'x-forwarded-for': address });
-async function shopper(sub: string = randomUUID()) {
-  const token = await new SignJWT({ sub }).setProtectedHeader({ alg: 'HS256' }).sign(Buffer.from(SECRET));
-  return { authorization: `Bearer ${token}` };
-}
+const shopper = (sub: string = randomUUID()) => signedIn(sub);
 
 const status = async (method: string, path: string, headers: Headers = {}) =>
   (await service.request(method, `/v1/${path}`, { headers })).status;
@@ -205,13 +201,13 @@ describe('recently viewed', () => {
   test('signing in interleaves the two histories, and leaves none for the next user of the browser', async () => {
     const [a, b, c] = await products('A B C');
     const guest = visitor();
-    const signedIn = { ...guest, ...(await shopper()) };
+    const both = { ...guest, ...(await shopper()) };
     await view(a, guest);
-    await view(b, signedIn);
+    await view(b, both);
     await view(c, guest);
     for (const _attempt of [1, 2]) {
-      expect(await status('POST', 'me/merge', signedIn)).toBe(204);
-      expect([await history(signedIn), await history(guest)]).toEqual([['C', 'B', 'A'], []]);
+      expect(await status('POST', 'me/merge', both)).toBe(204);
+      expect([await history(both), await history(guest)]).toEqual([['C', 'B', 'A'], []]);
     }
   });
 

@@ -1,13 +1,11 @@
 import { RateLimitService } from '@hotshelf/redis';
-import { SignJWT } from 'jose';
 import { randomUUID } from 'node:crypto';
 import { beforeAll, expect, test } from 'vitest';
 import { VisitorSessionModule } from '../../apps/product-service/src/visitor-session/visitor-session.module.js';
-import { bearer, startApp, type TestApp } from '../platform/app.js';
+import { startApp, type TestApp } from '../platform/app.js';
 import { inspect } from '../redis/support.js';
 import { startRedis } from '../support/redis.js';
-
-const JWT_SECRET = 'a-signing-secret-that-only-tests-know';
+import { JWT_SECRET, signedIn } from '../support/shoppers.js';
 
 let redis: Awaited<ReturnType<typeof startRedis>>;
 let shop: TestApp;
@@ -20,8 +18,6 @@ beforeAll(async () => {
 });
 
 const visitor = (id: string = randomUUID()) => ({ 'x-visitor-id': id });
-const shopper = async (sub: string) =>
-  bearer(await new SignJWT({ sub }).setProtectedHeader({ alg: 'HS256' }).sign(Buffer.from(JWT_SECRET)));
 const read = async (headers: Record<string, string>) =>
   (await shop.request('GET', '/v1/me/session', { headers })).body;
 const change = (headers: Record<string, string>, body: unknown) =>
@@ -38,8 +34,8 @@ test('a patch changes only the preferences that it names, and null removes one',
 
 test('a visitor never reaches the session of a shopper with the same id', async () => {
   const id = randomUUID();
-  await change(await shopper(id), { currency: 'EUR' });
-  expect([await read(visitor(id)), await read(await shopper(id))]).toEqual([{}, { currency: 'EUR' }]);
+  await change(await signedIn(id), { currency: 'EUR' });
+  expect([await read(visitor(id)), await read(await signedIn(id))]).toEqual([{}, { currency: 'EUR' }]);
   expect((await read({})).status).toBe(401);
 });
 
@@ -92,7 +88,7 @@ test('an address starts at most 5,000 sessions a day, and those that it has go o
   expect(reply).toMatchObject({ status: 429, body: { code: 'too_many_sessions' } });
   expect(Number(reply.headers['retry-after'])).toBeGreaterThan(1);
   expect(await read(refused)).toEqual({});
-  for (const headers of [last, visitor(), { ...from, ...(await shopper('ann')) }]) {
+  for (const headers of [last, visitor(), { ...from, ...(await signedIn('ann')) }]) {
     expect((await change(headers, { theme: 'light' })).status).toBe(200);
   }
 });
