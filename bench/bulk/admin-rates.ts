@@ -1,5 +1,5 @@
+import { seededRandom } from '../../test/support/seeded-random.mjs';
 import { addProduct, asAdmin, changePrice, changeStock, type Write } from '../shop/admin-writes.js';
-import { seededRandom } from '../shop/catalog.js';
 import { flatOut } from '../shop/latencies.js';
 import { callShop, currentShop } from '../shop/shop.js';
 import { untilIndexed } from '../shop/start-shop.js';

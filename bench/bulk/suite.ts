@@ -1,9 +1,10 @@
 // What shoppers notice of an import that runs on the replica that serves them.
 import { printTable } from '../../tools/table.js';
+import { percentile } from '../harness/percentile.js';
 import { verdict } from '../harness/verdict.js';
 import type { Comparison } from '../harness/comparison.js';
 import { catalogFile } from '../shop/catalog.js';
-import { atRate, flatOut, forSeconds, percentile } from '../shop/latencies.js';
+import { atRate, flatOut, forSeconds } from '../shop/latencies.js';
 import { currentShop } from '../shop/shop.js';
 import { importOverRest, startShop, untilIndexed } from '../shop/start-shop.js';
 import { storefrontMix } from '../shop/storefront-mix.js';

@@ -4,7 +4,7 @@ import type * as UniqueVisitorsService from '../../apps/product-service/src/audi
 import { RedisService } from '../../libs/redis/src/index.js';
 import type { Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
-import { built } from './built.js';
+import { built } from '../shop/built.js';
 import type { Scenario } from './scenario.js';
 import { bearer } from '../shop/bearer.js';
 import { callShop, currentShop, postgresPool } from '../shop/shop.js';

@@ -1,9 +1,10 @@
 import { Redis } from 'ioredis';
 import assert from 'node:assert/strict';
 import { PriceIndexService } from '../../libs/redis/src/index.js';
+import { seededRandom } from '../../test/support/seeded-random.mjs';
 import type { Comparison, Contender } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
-import { CATEGORIES, seededRandom } from '../shop/catalog.js';
+import { CATEGORIES } from '../shop/catalog.js';
 import type { Scenario } from './scenario.js';
 import { callShop, currentShop, postgresPool } from '../shop/shop.js';
 

@@ -4,10 +4,10 @@ import type * as StoreMapService from '../../apps/product-service/src/stores/sto
 import type * as StoreRowsService from '../../apps/product-service/src/stores/store-rows.service.js';
 import type { NearbyQuery, Store } from '../../apps/product-service/src/stores/stores.schemas.js';
 import { RedisService } from '../../libs/redis/src/index.js';
+import { seededRandom } from '../../test/support/seeded-random.mjs';
 import type { Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
-import { built } from './built.js';
-import { seededRandom } from '../shop/catalog.js';
+import { built } from '../shop/built.js';
 import type { Scenario } from './scenario.js';
 import { callShop, currentShop, postgresPool } from '../shop/shop.js';
 import { untilIndexed } from '../shop/start-shop.js';

@@ -3,7 +3,7 @@ import type * as VisitorSessionsService from '../../apps/product-service/src/vis
 import { RateLimitService, RedisService } from '../../libs/redis/src/index.js';
 import type { Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
-import { built } from './built.js';
+import { built } from '../shop/built.js';
 import type { Scenario } from './scenario.js';
 import { callShop, currentShop, postgresPool } from '../shop/shop.js';
 import { loadEach, visitorId } from '../shop/views.js';

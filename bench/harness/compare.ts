@@ -1,7 +1,8 @@
 import { fork, type ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
 import type { RedisClient } from '../../libs/redis/src/core/client.js';
 import type { Comparison } from './comparison.js';
+import { nextMessage } from './next-message.js';
+import { median } from './percentile.js';
 import { formatCallMs, slowestCallMs } from './slow-log.js';
 import { printTable } from '../../tools/table.js';
 import { verdict } from './verdict.js';
@@ -20,7 +21,7 @@ export async function compare(
   const { title, callers, target, against, contenders } = comparison;
   const entries = Object.keys(contenders).map((name) => {
     const child = fork(new URL('contender-process.js', import.meta.url), [suiteUrl, title, name, redisUrl]);
-    return { name, child, isReady: reply(child), rates: [] as number[], slowestMs: 0 };
+    return { name, child, isReady: nextMessage(child), rates: [] as number[], slowestMs: 0 };
   });
   try {
     await Promise.all(entries.map(({ isReady }) => isReady));
@@ -65,19 +66,5 @@ export async function compare(
 
 function round(child: ChildProcess, durationMs: number): Promise<number> {
   child.send(durationMs);
-  return reply(child);
-}
-
-/** A child's next message. */
-export async function reply<Message = number>(child: ChildProcess): Promise<Message> {
-  const exited = new AbortController();
-  const abort = (): void => exited.abort(new Error('A contender failed. Its error is above.'));
-  child.once('exit', abort);
-  const [message] = (await once(child, 'message', { signal: exited.signal })) as [Message];
-  child.off('exit', abort);
-  return message;
-}
-
-export function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1]!;
+  return nextMessage(child);
 }

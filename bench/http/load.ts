@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { seededRandom, skewed } from '../shop/catalog.js';
+import { seededRandom } from '../../test/support/seeded-random.mjs';
+import { skewed } from '../shop/catalog.js';
 
 const CONNECTIONS = 64;
 const CLIENTS = 1000;

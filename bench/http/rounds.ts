@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis';
 import assert from 'node:assert/strict';
-import { median } from '../harness/compare.js';
+import { median } from '../harness/percentile.js';
 import type { Load } from './load.js';
 import type { Server } from './servers.js';
 

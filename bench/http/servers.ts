@@ -1,5 +1,5 @@
 import { fork } from 'node:child_process';
-import { reply } from '../harness/compare.js';
+import { nextMessage } from '../harness/next-message.js';
 import { scrape } from '../shop/metrics.js';
 import { startReplica } from '../shop/replica.js';
 import { currentShop } from '../shop/shop.js';
@@ -22,10 +22,10 @@ export interface Server {
 export async function startStack(name: StackName, redisUrl: string): Promise<Server> {
   const child = fork(new URL('stack-process.js', import.meta.url), [name, redisUrl]);
   return {
-    url: await reply<string>(child),
+    url: await nextMessage<string>(child),
     usage: () => {
       child.send('usage');
-      return reply<Usage>(child);
+      return nextMessage<Usage>(child);
     },
     stop: () => child.disconnect(),
   };

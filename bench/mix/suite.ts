@@ -2,10 +2,11 @@
 import { freePort, LOOPBACK } from '../../tools/servers/ports.js';
 import { queryOnce } from '../../tools/servers/postgres.js';
 import { printTable } from '../../tools/table.js';
+import { percentile } from '../harness/percentile.js';
 import { verdict } from '../harness/verdict.js';
 import type { Comparison } from '../harness/comparison.js';
 import { addProduct, changePrice, changeStock, type Write } from '../shop/admin-writes.js';
-import { flatOut, forSeconds, percentile } from '../shop/latencies.js';
+import { flatOut, forSeconds } from '../shop/latencies.js';
 import { startReplica, type Replica } from '../shop/replica.js';
 import { currentShop } from '../shop/shop.js';
 import { startShop, stopFirstReplica } from '../shop/start-shop.js';

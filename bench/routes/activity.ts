@@ -1,5 +1,5 @@
+import { seededRandom } from '../../test/support/seeded-random.mjs';
 import { bearer } from '../shop/bearer.js';
-import { seededRandom } from '../shop/catalog.js';
 import { asAdmin } from '../shop/admin-writes.js';
 import { callShop, currentShop } from '../shop/shop.js';
 import { untilIndexed } from '../shop/start-shop.js';

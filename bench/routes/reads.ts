@@ -1,6 +1,6 @@
 import type * as Cursor from '../../apps/product-service/src/catalog/listing/cursor.js';
-import { built } from '../discovery/built.js';
 import { asAdmin } from '../shop/admin-writes.js';
+import { built } from '../shop/built.js';
 import { CATEGORIES, randomWord } from '../shop/catalog.js';
 import type { Call } from '../shop/shop.js';
 import { visitorId } from '../shop/views.js';

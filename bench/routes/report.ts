@@ -1,6 +1,6 @@
 import { printTable } from '../../tools/table.js';
+import { median } from '../harness/percentile.js';
 import { verdict } from '../harness/verdict.js';
-import { median } from '../harness/compare.js';
 import type { Read } from './reads.js';
 import type { Timings } from './timing.js';
 

@@ -1,6 +1,7 @@
 import { printTable } from '../../tools/table.js';
+import { percentile } from '../harness/percentile.js';
 import { verdict } from '../harness/verdict.js';
-import { flatOut, forSeconds, percentile } from '../shop/latencies.js';
+import { flatOut, forSeconds } from '../shop/latencies.js';
 import { callShop } from '../shop/shop.js';
 import { MAX_COLD_MS } from './report.js';
 import type { Sample } from './samples.js';

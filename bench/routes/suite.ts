@@ -1,10 +1,10 @@
 // Every read over REST, and the bulk work, as one shop grows. SIZES=1000,100000 chooses sizes, and SEED=2 other queries.
 import { CacheService } from '../../libs/redis/src/index.js';
+import { seededRandom } from '../../test/support/seeded-random.mjs';
 import { type BulkWork, growAndTime, printBulkWork } from '../bulk/bulk-work.js';
 import type { Comparison } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
 import { bearer } from '../shop/bearer.js';
-import { seededRandom } from '../shop/catalog.js';
 import { currentShop } from '../shop/shop.js';
 import { startShop } from '../shop/start-shop.js';
 import { addActivity, FOLLOWER } from './activity.js';

@@ -1,6 +1,6 @@
 import type * as CacheEntries from '../../apps/product-service/src/catalog/cache-entries.js';
 import type { CacheService } from '../../libs/redis/src/index.js';
-import { built } from '../discovery/built.js';
+import { built } from '../shop/built.js';
 import { callShop } from '../shop/shop.js';
 import type { Read } from './reads.js';
 import type { Sample } from './samples.js';

@@ -1,13 +1,9 @@
+import { seededRandom } from '../../test/support/seeded-random.mjs';
+
 const SYLLABLES =
   'ba be bi bo ca co da de di fa fi ga go ha jo ka la le li lo ma me mi mo na ne no pa pe ra re ri ro sa se si ta te ti to va vi wa ya za'.split(
     ' ',
   );
-
-/** Numbers from 0 up to 1, the same for the same seed. */
-export function seededRandom(seed: number): () => number {
-  let state = seed;
-  return () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
-}
 
 const random = seededRandom(2027);
 const syllable = (): string => SYLLABLES[Math.floor(random() * SYLLABLES.length)]!;

@@ -2,10 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 type Send = () => Promise<unknown>;
 
-export function percentile(values: number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length * share)]!;
-}
-
 /** The milliseconds that each request took, when every caller sends its next as soon as it has an answer. */
 export async function flatOut(send: Send, callers: number, goesOn: () => boolean): Promise<number[]> {
   const latenciesMs: number[] = [];

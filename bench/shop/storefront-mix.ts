@@ -1,5 +1,6 @@
+import { seededRandom } from '../../test/support/seeded-random.mjs';
 import { changePrice, type Request, type Write } from './admin-writes.js';
-import { CATEGORIES, randomWord, seededRandom } from './catalog.js';
+import { CATEGORIES, randomWord } from './catalog.js';
 import { callShop } from './shop.js';
 import { traffic, type StoredProduct, type View } from './views.js';
 

@@ -1,4 +1,4 @@
-import { seededRandom } from './catalog.js';
+import { seededRandom } from '../../test/support/seeded-random.mjs';
 import { callShop, postgresPool } from './shop.js';
 
 export interface ViewedProduct {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { vi } from 'vitest';
-import { seededRandom } from '../redis/processes/seeded-random.mjs';
 import type { Reply } from '../support/http.js';
+import { seededRandom } from '../support/seeded-random.mjs';
 import type { Service } from '../support/service.js';
 import { type Model, priceAt, type Product, type Subject } from './model.js';
 

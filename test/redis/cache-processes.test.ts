@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { startProxy } from '../support/proxy.js';
 import { startRedis } from '../support/redis.js';
-import { seededRandom } from './processes/seeded-random.mjs';
+import { seededRandom } from '../support/seeded-random.mjs';
 import { startProcess } from './processes/start-process.js';
 import { deployment, eventually, inspect, scratchFolder } from './support.js';
 

@@ -8,8 +8,8 @@ import {
 import calculateSlot from 'cluster-key-slot';
 import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
+import { seededRandom } from '../support/seeded-random.mjs';
 import { takeRedisClock } from './clock.js';
-import { seededRandom } from './processes/seeded-random.mjs';
 import { startProcess } from './processes/start-process.js';
 import { deployment, eventually, inspect, startReplica } from './support.js';
 

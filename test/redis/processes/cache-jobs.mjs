@@ -1,6 +1,6 @@
 import { appendFileSync, statSync } from 'node:fs';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { seededRandom } from './seeded-random.mjs';
+import { seededRandom } from '../../support/seeded-random.mjs';
 
 // The database is a folder of files, each a counter that is as large as the file is long. Appending and
 // measuring are atomic, and every process sees them at once.

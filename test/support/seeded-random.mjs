@@ -1,4 +1,7 @@
-/** Numbers from 0 up to 1, the same for the same seed (the Lehmer generator). */
+/**
+ * Numbers from 0 up to 1, the same for the same seed (the Lehmer generator).
+ * @param {number} seed
+ */
 export function seededRandom(seed) {
   let state = seed * 7919;
   return () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
