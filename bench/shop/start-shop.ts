@@ -47,7 +47,7 @@ export async function startShop(
   service = await startReplica(settings);
   const shop: Shop = { ...settings, url: service.url };
   process.env.BENCH_SHOP = JSON.stringify(shop);
-  await growShop(products, file);
+  await importCatalog(shop, products, file ?? catalogFile(products));
   return async () => {
     await service.stop();
     await postgres.discard();
@@ -59,18 +59,16 @@ export function stopFirstReplica(): Promise<void> {
   return service.stop();
 }
 
-/** Imports the products that the shop lacks to have this many, and waits until they are indexed. */
-export async function growShop(products: number, file?: string): Promise<void> {
-  const shop = currentShop();
-  const body = file ?? catalogFile(products, shop.products);
+/** Imports the file, and waits until its products are indexed. */
+async function importCatalog(shop: Shop, products: number, file: string): Promise<void> {
   const startedAt = performance.now();
   const seconds = (): string => ((performance.now() - startedAt) / 1000).toFixed(1);
-  await importOverRest(body);
+  await importOverRest(file);
   const imported = seconds();
   await untilIndexed(shop);
   process.env.BENCH_SHOP = JSON.stringify({ ...shop, products });
   console.log(
-    `\n${(products - shop.products).toLocaleString('en')} products: imported in ${imported} s, indexed by ${seconds()} s.`,
+    `\n${products.toLocaleString('en')} products: imported in ${imported} s, indexed by ${seconds()} s.`,
   );
   await queryOnce(shop.postgresUrl, 'VACUUM ANALYZE');
 }

@@ -9,14 +9,14 @@ M-3,Çay bardağı,"1,03 €",0,,,,active
 M-4,Pot,$1.04,12,iron,Home|Stove,,active
 `;
 
-export const SHOPIFY_CSV = `Handle,Title,Body (HTML),Option1 Name,Option1 Value,Variant SKU,Variant Price,Image Src
+const SHOPIFY_CSV = `Handle,Title,Body (HTML),Option1 Name,Option1 Value,Variant SKU,Variant Price,Image Src
 tee,Tee,<b>Soft</b>,Size,S,T-S,1.01,/tee.jpg
 tee,,,,M,T-M,1.02,
 cap,Cap,,Title,Default Title,'42,1.03,/cap.jpg
 tee,,,,L,T-L,1.04,
 `;
 
-export const WOOCOMMERCE_CSV = `ID,Type,SKU,Name,Published,Regular price,Date sale price ends,Parent,Attribute 1 name,Attribute 1 value(s)
+const WOOCOMMERCE_CSV = `ID,Type,SKU,Name,Published,Regular price,Date sale price ends,Parent,Attribute 1 name,Attribute 1 value(s)
 1,variable,H,Hood,1,,,,Size,"S, M"
 2,variation,H-S,Hood S,1,1.01,,H,Size,S
 3,variation,H-M,Hood M,1,1.02,2031-01-01,id:1,Size,M

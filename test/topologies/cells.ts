@@ -1,10 +1,10 @@
 /** Each server is found on the PATH, or else installed from conda-forge. */
-export const SERVERS = {
+const SERVERS = {
   redis7: { program: 'redis-server', version: 7 },
   redis8: { program: 'redis-server', version: 8 },
   valkey: { program: 'valkey-server', version: 9 },
 };
-export const TOPOLOGIES = ['single', 'sentinel', 'cluster'] as const;
+const TOPOLOGIES = ['single', 'sentinel', 'cluster'] as const;
 
 /** One project each: `npm run test:topologies -- --project cluster-redis8`. */
 export const CELLS = TOPOLOGIES.flatMap((topology) =>
