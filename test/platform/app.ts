@@ -45,9 +45,3 @@ export function countStatuses(replies: { status: number }[]) {
   for (const { status } of replies) counts[status] = (counts[status] ?? 0) + 1;
   return counts;
 }
-
-export function barrier() {
-  let open!: () => void;
-  const opened = new Promise<void>((resolve) => (open = resolve));
-  return { open, opened };
-}

@@ -2,9 +2,10 @@ import { Body, Controller, Get, Post } from '@nestjs/common';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { Database, Idempotency, IdempotencyKey, Public } from '@hotshelf/platform';
 import { CacheService } from '@hotshelf/redis';
+import { barrier } from '../support/barrier.js';
 import { createDatabase } from '../support/postgres.js';
 import { startProxy } from '../support/proxy.js';
-import { barrier, countStatuses, startApp, type TestApp } from './app.js';
+import { countStatuses, startApp, type TestApp } from './app.js';
 
 @Public()
 @Controller()

@@ -3,7 +3,7 @@ import { Redis } from 'ioredis';
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { Database, Indexes, type MirroredIndex, Outbox } from '@hotshelf/platform';
 import { defineStream, RedisService, script } from '@hotshelf/redis';
-import { barrier } from '../redis/support.js';
+import { barrier } from '../support/barrier.js';
 import { startRedis } from '../support/redis.js';
 import { startApp, type TestApp } from './app.js';
 

@@ -4,8 +4,9 @@ import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { Database, Outbox, Public } from '@hotshelf/platform';
 import { CacheService, defineStream, RateLimitService, RedisService, StreamService } from '@hotshelf/redis';
+import { barrier } from '../support/barrier.js';
 import { startRedis } from '../support/redis.js';
-import { barrier, startApp, type TestApp } from './app.js';
+import { startApp, type TestApp } from './app.js';
 
 @Public()
 @Controller('things')

@@ -2,10 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Controller, Get, Logger } from '@nestjs/common';
 import { test, vi } from 'vitest';
 import { Public } from '@hotshelf/platform';
+import { barrier } from '../support/barrier.js';
 import { startPostgres } from '../support/postgres.js';
 import { startRedis } from '../support/redis.js';
 import { type Service, startService } from '../support/service.js';
-import { barrier, countStatuses, startApp } from './app.js';
+import { countStatuses, startApp } from './app.js';
 
 const VISITOR = { headers: { 'x-visitor-id': crypto.randomUUID() } };
 

@@ -11,10 +11,11 @@ import { productsChanged } from '../../apps/product-service/src/catalog/products
 import { ProductWriter } from '../../apps/product-service/src/catalog/products/product-writer.service.js';
 import { ProductsService } from '../../apps/product-service/src/catalog/products/products.service.js';
 import { OutboxRelay } from '../../libs/platform/src/outbox/outbox-relay.js';
+import { barrier } from '../support/barrier.js';
 import { createDatabase } from '../support/postgres.js';
 import { startProxy } from '../support/proxy.js';
 import { startRedis } from '../support/redis.js';
-import { barrier, startApp } from './app.js';
+import { startApp } from './app.js';
 import { holdLock, holdMarking } from './locks.js';
 
 const orders = defineStream<unknown>('orders');

@@ -2,7 +2,8 @@ import { request } from 'node:http';
 import { All, Controller, Get } from '@nestjs/common';
 import { expect, test } from 'vitest';
 import { Database, Public } from '@hotshelf/platform';
-import { barrier, countStatuses, startApp } from './app.js';
+import { barrier } from '../support/barrier.js';
+import { countStatuses, startApp } from './app.js';
 
 const LIMIT = 100;
 

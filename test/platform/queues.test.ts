@@ -4,8 +4,9 @@ import { type Job, type Queue, UnrecoverableError } from 'bullmq';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'vitest';
 import { Database } from '@hotshelf/platform';
+import { barrier } from '../support/barrier.js';
 import { startRedis } from '../support/redis.js';
-import { barrier, startApp } from './app.js';
+import { startApp } from './app.js';
 
 async function startQueue(
   env: Record<string, string>,

@@ -1,7 +1,8 @@
 import { BloomFilterService } from '@hotshelf/redis';
 import { expect, it, vi } from 'vitest';
+import { barrier } from '../support/barrier.js';
 import { sharedRedisUrl, startRedis } from '../support/redis.js';
-import { barrier, deployment, eventually, inspect, startReplica } from './support.js';
+import { deployment, eventually, inspect, startReplica } from './support.js';
 
 const ids = (prefix: string, length: number) => Array.from({ length }, (_, index) => prefix + index);
 

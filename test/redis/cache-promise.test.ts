@@ -1,9 +1,10 @@
 import { CACHE_CHANNEL, type CacheService } from '@hotshelf/redis';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { barrier } from '../support/barrier.js';
 import { startProxy } from '../support/proxy.js';
 import { startRedis } from '../support/redis.js';
-import { barrier, deployment, eventually, inspect, startReplica } from './support.js';
+import { deployment, eventually, inspect, startReplica } from './support.js';
 
 const options = { ttl: '5m', tags: ['prices'] } as const;
 const BY_KEY_AND_TAG = [{ keys: ['price'] }, { tags: ['prices'] }];

@@ -3,8 +3,9 @@ import fc from 'fast-check';
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { barrier } from '../support/barrier.js';
 import { startRedis } from '../support/redis.js';
-import { barrier, deployment, eventually, inspect, startReplica } from './support.js';
+import { deployment, eventually, inspect, startReplica } from './support.js';
 
 const ttl = '5m';
 const range = (length: number) => Array.from({ length }, (_, index) => String(index));

@@ -3,10 +3,11 @@ import calculateSlot from 'cluster-key-slot';
 import fc from 'fast-check';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { barrier } from '../support/barrier.js';
 import { startProxy } from '../support/proxy.js';
 import { startRedis } from '../support/redis.js';
 import { startProcess } from './processes/start-process.js';
-import { barrier, deployment, eventually, inspect, startReplica } from './support.js';
+import { deployment, eventually, inspect, startReplica } from './support.js';
 
 const rules = { backoff: '1ms', deadAfter: '500ms' } satisfies ListQueueOptions;
 const orders = defineListQueue<unknown>('orders', rules);

@@ -6,11 +6,12 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { barrier } from '../support/barrier.js';
 import { createDatabase } from '../support/postgres.js';
 import { startProxy } from '../support/proxy.js';
 import { startRedis } from '../support/redis.js';
 import { startProcess } from './processes/start-process.js';
-import { barrier, deployment, eventually, inspect, scratchFolder, startReplica } from './support.js';
+import { deployment, eventually, inspect, scratchFolder, startReplica } from './support.js';
 
 async function startLocks(options: RedisModuleOptions = deployment()) {
   const { app, redis } = await startReplica({ timeout: '5s', ...options });

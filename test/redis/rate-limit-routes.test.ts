@@ -23,8 +23,9 @@ import {
 import { APP_GUARD } from '@nestjs/core';
 import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
 import { describe, expect, it } from 'vitest';
+import { barrier } from '../support/barrier.js';
 import { startRedis } from '../support/redis.js';
-import { barrier, deployment, inspect, SERVERS, startHttp } from './support.js';
+import { deployment, inspect, SERVERS, startHttp } from './support.js';
 
 const window = '1h';
 const repeat = <T>(count: number, item: T) => Array.from({ length: count }, () => item);

@@ -1,8 +1,9 @@
 import { RecentlyViewedService, type RedisService, type ViewHistoriesOptions } from '@hotshelf/redis';
 import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
+import { barrier } from '../support/barrier.js';
 import { takeRedisClock } from './clock.js';
-import { barrier, inspect, startReplica } from './support.js';
+import { inspect, startReplica } from './support.js';
 
 async function start(options: Partial<ViewHistoriesOptions> = {}) {
   const { app, redis } = await startReplica();

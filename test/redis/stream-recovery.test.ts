@@ -4,11 +4,12 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { barrier } from '../support/barrier.js';
 import { startProxy } from '../support/proxy.js';
 import { startRedis } from '../support/redis.js';
 import { startProcess } from './processes/start-process.js';
 import { orders, payloads, refuse, sorted, startStreams, upTo } from './stream-support.js';
-import { barrier, deployment, eventually, inspect, scratchFolder } from './support.js';
+import { deployment, eventually, inspect, scratchFolder } from './support.js';
 
 const claimAfter = '200ms';
 

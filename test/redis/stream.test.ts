@@ -3,8 +3,9 @@ import { Injectable, Scope } from '@nestjs/common';
 import fc from 'fast-check';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { barrier } from '../support/barrier.js';
 import { orders, payloads, refuse, sorted, startStreams, upTo } from './stream-support.js';
-import { barrier, deployment, eventually, inspect, startReplica } from './support.js';
+import { deployment, eventually, inspect, startReplica } from './support.js';
 
 describe('delivery', () => {
   test('every group gets every message in order, even one that starts later', async () => {

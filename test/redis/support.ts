@@ -75,15 +75,6 @@ export function inspect(url = sharedAdminUrl()) {
   return client;
 }
 
-/** A point where code under test waits until the test lets it pass. */
-export function barrier() {
-  let arrive!: () => void;
-  let open!: () => void;
-  const reached = new Promise<void>((resolve) => (arrive = resolve));
-  const opened = new Promise<void>((resolve) => (open = resolve));
-  return { reached, open, wait: () => (arrive(), opened) };
-}
-
 export const eventually = <T>(check: () => T | Promise<T>) =>
   vi.waitFor(check, { timeout: 15_000, interval: 10 });
 

@@ -2,7 +2,8 @@ import { Injectable } from '@nestjs/common';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Cached, type CacheOptions, type RedisModuleOptions } from '@hotshelf/redis';
-import { barrier, deployment, eventually, startReplica } from '../redis/support.js';
+import { deployment, eventually, startReplica } from '../redis/support.js';
+import { barrier } from '../support/barrier.js';
 import { startProxy } from '../support/proxy.js';
 import { type RedisNode, startCluster, startSentinel, startSingle } from '../support/topologies.js';
 
