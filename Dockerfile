@@ -12,6 +12,8 @@ WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
+# For the built pages, in apps/*/dist.
+COPY --from=build /app/apps apps
 # The image's `node` user, by number, which is how Kubernetes checks `runAsNonRoot`.
 USER 1000:1000
 EXPOSE 3000

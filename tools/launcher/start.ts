@@ -18,6 +18,7 @@ const WATCH = [
   // With a shell in between, a restart does not wait for the old process to free the port.
   '--no-shell',
 ];
+const WATCH_PAGES = [fromPackageRoot('dist/tools/pages.js'), 'watch'];
 const SAMPLE_CATALOG = fromPackageRoot('apps/product-service/sample-catalog.csv');
 
 interface Launch {
@@ -62,6 +63,13 @@ async function launch({ watch, signal, onStop }: Launch): Promise<never> {
   writeRecord('running', { url, adminKey });
   onStop(() => deleteRecord('running'));
 
+  if (watch) {
+    const pages = new Child([process.execPath, ...WATCH_PAGES], {
+      name: 'The page builder',
+      onOutput: (text) => process.stdout.write(text),
+    });
+    onStop(() => pages.stop());
+  }
   const local = await startMissingServers({ signal, onStop });
   signal.throwIfAborted();
   const service = new Child([process.execPath, ...(watch ? WATCH : SERVE)], {

@@ -1,4 +1,5 @@
 import type { Type } from '@nestjs/common';
+import { StorefrontModule } from '../../storefront/src/storefront.module.js';
 import { AudienceModule } from './audience/audience.module.js';
 import { GroupBuyModule } from './group-buy/group-buy.module.js';
 import { ImportsModule } from './imports/imports.module.js';
@@ -20,6 +21,7 @@ export const features: Type[] = [
   PriceDropsModule,
   RecentlyViewedModule,
   SalesModule,
+  StorefrontModule,
   StoresModule,
   SuggestModule,
   TrendingModule,
