@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type * as VisitorSessionsService from '../../apps/product-service/src/visitor-session/visitor-sessions.service.js';
+import type * as VisitorSessionsService from '../../apps/product-service/src/visitor-session/visitor-session.service.js';
 import { RateLimitService, RedisService } from '../../libs/redis/src/index.js';
 import type { Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
@@ -8,7 +8,7 @@ import type { Scenario } from './scenario.js';
 import { callShop, currentShop, postgresPool } from '../shop/shop.js';
 import { loadEach, visitorId } from '../shop/views.js';
 
-const { VisitorSessions } = await built<typeof VisitorSessionsService>(
+const { VisitorSessionService } = await built<typeof VisitorSessionsService>(
   'visitor-session/visitor-sessions.service',
 );
 
@@ -45,7 +45,7 @@ export const visitorSession: Scenario = {
       contenders: {
         async Hotshelf(url) {
           const app = await startHotshelf({ url, namespace: currentShop().namespace });
-          const sessions = new VisitorSessions(app.get(RedisService), app.get(RateLimitService));
+          const sessions = new VisitorSessionService(app.get(RedisService), app.get(RateLimitService));
           return workload((visitor) => sessions.read(`visitor:${visitor}`));
         },
         async Postgres() {

@@ -3,7 +3,7 @@ import { CacheService, RedisModule } from '@hotshelf/redis';
 import { Test } from '@nestjs/testing';
 import { DataSource } from 'typeorm';
 import { expect, test } from 'vitest';
-import { findPage } from '../../apps/product-service/src/catalog/listing/find-page.js';
+import { findPage } from '../../apps/product-service/src/catalog/listing/search/find-page.js';
 import { listQuerySchema } from '../../apps/product-service/src/catalog/listing/listing.schemas.js';
 import { ProductWriter } from '../../apps/product-service/src/catalog/products/product-writer.service.js';
 import { Product, Variant } from '../../apps/product-service/src/catalog/products/product.entity.js';

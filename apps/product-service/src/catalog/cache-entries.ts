@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { queryWords } from '@hotshelf/redis';
-import type { Listing, ListingChange } from './listing/listing-rows.js';
-import { isStateTerm } from './listing/terms.js';
+import type { Listing, ListingChange } from './listing/tables/listing-rows.js';
+import { isStateTerm } from './listing/tables/terms.js';
 import type { Product } from './products/product.entity.js';
 
 /** What a cached list can depend on: which products are listed at all, or one side of their listings. */

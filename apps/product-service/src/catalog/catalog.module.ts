@@ -5,7 +5,7 @@ import { AdminProductsService } from './admin/admin-products.service.js';
 import { StockController } from './admin/stock.controller.js';
 import { StockService } from './admin/stock.service.js';
 import { FacetsService } from './listing/facets.service.js';
-import { ListedProducts } from './listing/listed-products.js';
+import { ListedProducts } from './listing/listed-products.service.js';
 import { ListingController } from './listing/listing.controller.js';
 import { ListingService } from './listing/listing.service.js';
 import { PricePagesService } from './listing/price-pages.service.js';

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { ProductWriter } from '../catalog/products/product-writer.service.js';
 import type { OwedImport, Tally } from './import-ledger.service.js';
-import { rememberMarks } from './matching/marks.js';
+import { rememberSignatures } from './matching/signatures.js';
 import { matchesBetween } from './matching/match-products.js';
 import { matchVariants } from './matching/match-variants.js';
 import type { Batch } from './reading/messages.js';
@@ -29,22 +29,22 @@ export class BatchWriter {
     const stored = new Map((await this.products.lock(manager, ids)).map((product) => [product.id, product]));
 
     const rejected = [...batch.rejected];
-    const rows = batch.rows.flatMap(({ line, mark, draft, hasRejectedRows }) => {
-      const match = matches.get(mark.position);
+    const rows = batch.rows.flatMap(({ line, signature, draft, hasRejectedRows }) => {
+      const match = matches.get(signature.position);
       const before = match && stored.get(match.productId);
-      if (!before) return [{ mark, after: draft }];
+      if (!before) return [{ signature, after: draft }];
       const disputed = match.disputed && before.title !== draft.title;
       const variants = disputed ? DISPUTED : matchVariants(draft.variants, before.variants, hasRejectedRows);
-      if (typeof variants !== 'string') return [{ mark, before, after: { ...draft, variants } }];
+      if (typeof variants !== 'string') return [{ signature, before, after: { ...draft, variants } }];
       rejected.push({ line, reason: variants });
       return [];
     });
 
     const saved = await this.products.save(manager, rows);
-    await rememberMarks(
+    await rememberSignatures(
       manager,
       owed.source,
-      saved.map(({ product }, index) => ({ ...rows[index]!.mark, productId: product.id })),
+      saved.map(({ product }, index) => ({ ...rows[index]!.signature, productId: product.id })),
     );
     return {
       products: saved.length,

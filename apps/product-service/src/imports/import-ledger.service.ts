@@ -1,7 +1,6 @@
 import { Database } from '@hotshelf/platform';
 import { Injectable } from '@nestjs/common';
-import { DataSource } from 'typeorm';
-import type { EntityManager } from 'typeorm';
+import { DataSource, type EntityManager } from 'typeorm';
 import type { Rejection } from './formats/parsed-product.js';
 import { MAX_LISTED_REJECTIONS } from './imports.schemas.js';
 

@@ -4,8 +4,7 @@ import { ShopService } from '../catalog/shop/shop.service.js';
 import { BatchWriter } from './batch-writer.service.js';
 import { CatalogFileError } from './formats/parsed-product.js';
 import { ImportFiles } from './import-files.service.js';
-import { ImportLedger } from './import-ledger.service.js';
-import type { OwedImport } from './import-ledger.service.js';
+import { ImportLedger, type OwedImport } from './import-ledger.service.js';
 import { matchProducts } from './matching/match-products.js';
 import { CatalogReader } from './reading/catalog-reader.js';
 
@@ -50,7 +49,7 @@ export class ImportRunner {
       if (owed.entriesDone === null) {
         await this.database.transaction(async (manager) => {
           await this.ledger.advance(manager, owed.id, null, 0);
-          await matchProducts(manager, owed, reader.marks());
+          await matchProducts(manager, owed, reader.signatures());
         });
       }
       for await (const batch of reader.batches()) {

@@ -1,8 +1,7 @@
 import { logFailure } from '@hotshelf/platform';
 import { OutageLog, Workers } from '@hotshelf/redis';
 import { OnWorkerEvent, Processor, WorkerHost } from '@nestjs/bullmq';
-import { Logger } from '@nestjs/common';
-import type { OnApplicationBootstrap, OnModuleDestroy } from '@nestjs/common';
+import { Logger, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { ImportLedger } from './import-ledger.service.js';
 import { IMPORTS_QUEUE, ImportQueue } from './import-queue.service.js';
 import { ImportRunner } from './import-runner.service.js';

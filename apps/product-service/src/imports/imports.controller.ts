@@ -2,8 +2,14 @@ import type { Readable } from 'node:stream';
 import { AdminOnly, IdempotencyKey, Refuses, Returns, StreamedBody } from '@hotshelf/platform';
 import { Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
 import { idSchema } from '../catalog/products/product-input.schemas.js';
-import { acceptedImportSchema, importQuerySchema, importReportSchema } from './imports.schemas.js';
-import type { AcceptedImport, ImportQuery, ImportReport } from './imports.schemas.js';
+import {
+  type AcceptedImport,
+  acceptedImportSchema,
+  type ImportQuery,
+  importQuerySchema,
+  type ImportReport,
+  importReportSchema,
+} from './imports.schemas.js';
 import { ImportsService } from './imports.service.js';
 
 const MAX_FILE_BYTES = 200 * 1024 * 1024;

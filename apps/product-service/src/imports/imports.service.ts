@@ -3,8 +3,7 @@ import { Database, Idempotency, Problem } from '@hotshelf/platform';
 import { Injectable } from '@nestjs/common';
 import { ImportFiles } from './import-files.service.js';
 import { ImportQueue } from './import-queue.service.js';
-import { columnMap } from './imports.schemas.js';
-import type { AcceptedImport, ImportQuery, ImportReport } from './imports.schemas.js';
+import { type AcceptedImport, columnMap, type ImportQuery, type ImportReport } from './imports.schemas.js';
 
 @Injectable()
 export class ImportsService {

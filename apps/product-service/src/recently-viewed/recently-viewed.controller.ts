@@ -12,11 +12,11 @@ import { Controller, Delete, Get, Header, HttpCode, Post } from '@nestjs/common'
 import { ApiHeader, ApiNoContentResponse } from '@nestjs/swagger';
 import { cardsBody } from '../catalog/listing/cards-body.js';
 import { cardListSchema } from '../catalog/listing/listing.schemas.js';
-import { ViewedProducts } from './viewed-products.service.js';
+import { ViewedProductsService } from './viewed-products.service.js';
 
 @Controller('me')
 export class RecentlyViewedController {
-  constructor(private readonly viewed: ViewedProducts) {}
+  constructor(private readonly viewed: ViewedProductsService) {}
 
   @ShopperOrVisitor()
   @Get('recently-viewed')

@@ -14,7 +14,7 @@ const NEW_VISITORS = { name: 'new-visitors', algorithm: 'fixed-window', limit: 5
 
 /** The products that each shopper and visitor looked at last. */
 @Injectable()
-export class ViewedProducts {
+export class ViewedProductsService {
   private readonly histories: ViewHistories;
 
   constructor(

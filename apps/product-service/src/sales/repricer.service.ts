@@ -1,7 +1,7 @@
 import { Database } from '@hotshelf/platform';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { term } from '../catalog/listing/terms.js';
+import { term } from '../catalog/listing/tables/terms.js';
 import { ProductWriter } from '../catalog/products/product-writer.service.js';
 import { runningDiscounts, waitForEarlierWrites } from './discounts.js';
 

@@ -2,7 +2,7 @@ import { Database, Problem } from '@hotshelf/platform';
 import { Injectable } from '@nestjs/common';
 import { decodeCursor, encodeCursor } from '../catalog/listing/cursor.js';
 import type { Paging } from '../catalog/listing/listing.schemas.js';
-import { term } from '../catalog/listing/terms.js';
+import { term } from '../catalog/listing/tables/terms.js';
 import { categoriesWithAncestors } from '../catalog/products/slugs.js';
 import { Repricer } from './repricer.service.js';
 import { SaleTimers } from './sale-timers.processor.js';

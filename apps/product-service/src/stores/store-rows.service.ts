@@ -1,15 +1,13 @@
 import { Database, Outbox } from '@hotshelf/platform';
-import { defineStream } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
 import { degreesOfLat, EARTH_RADIUS_KM } from './great-circle.js';
+import { storeChanged } from './store-events.js';
 import type { NearbyQuery, NearbyStore, Store } from './stores.schemas.js';
 
 export interface StoreRow extends Store {
   deleted: boolean;
   version: number;
 }
-
-export const storeChanged = defineStream<{ id: string }>('stores');
 
 const SCAN_SIZE = 200;
 
@@ -22,7 +20,7 @@ const DELETE = `
   WITH gone AS (UPDATE stores SET deleted = true, version = version + 1 WHERE id = $1 AND NOT deleted RETURNING *)
   SELECT * FROM gone`;
 
-export const NEAREST = `
+const NEAREST = `
   SELECT id, name, lat, lng, round(km * 1000) / 1000 AS "distanceKm"
   FROM stores, LATERAL (
     SELECT 2 * ${EARTH_RADIUS_KM} * asin(least(1, sqrt(

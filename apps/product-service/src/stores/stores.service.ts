@@ -1,8 +1,9 @@
 import { Indexes, type MirroredIndex, Problem } from '@hotshelf/platform';
 import { isRedisUnavailable } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
+import { storeChanged } from './store-events.js';
 import { StoreMap } from './store-map.service.js';
-import { storeChanged, type StoreRow, StoreRows } from './store-rows.service.js';
+import { type StoreRow, StoreRows } from './store-rows.service.js';
 import type { NearbyQuery, NearbyStore, Store } from './stores.schemas.js';
 
 /** Pickup stores: found in Redis, or in Postgres while Redis is down or its map is being built. */

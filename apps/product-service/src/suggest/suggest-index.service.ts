@@ -1,7 +1,7 @@
 import { Indexes, type MirroredIndex, Routine } from '@hotshelf/platform';
 import { RedisService, type TypeaheadMatches, TypeaheadService, Workers } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
-import { type ListedProduct, ListedProducts } from '../catalog/listing/listed-products.js';
+import { type ListedProduct, ListedProducts } from '../catalog/listing/listed-products.service.js';
 import { productsChanged } from '../catalog/products/product-events.js';
 import { ViewWeights } from './view-weights.service.js';
 

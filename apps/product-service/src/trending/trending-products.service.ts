@@ -10,7 +10,7 @@ const REFILL_SIZE = 100;
 
 /** The products that the most people have viewed lately. */
 @Injectable()
-export class TrendingProducts {
+export class TrendingProductsService {
   private readonly board: TrendingBoard;
 
   constructor(

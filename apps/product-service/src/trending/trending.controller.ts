@@ -3,13 +3,13 @@ import { Controller, Get, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { cardsBody } from '../catalog/listing/cards-body.js';
 import { cardListSchema } from '../catalog/listing/listing.schemas.js';
-import { TrendingProducts } from './trending-products.service.js';
+import { TrendingProductsService } from './trending-products.service.js';
 import { type TrendingQuery, trendingQuerySchema } from './trending.schemas.js';
 
 @Storefront()
 @Controller('trending')
 export class TrendingController {
-  constructor(private readonly trending: TrendingProducts) {}
+  constructor(private readonly trending: TrendingProductsService) {}
 
   @Get()
   @ReturnsPublic(cardListSchema)

@@ -8,12 +8,12 @@ import {
   sessionPatchSchema,
   sessionSchema,
 } from './visitor-session.schemas.js';
-import { VisitorSessions } from './visitor-sessions.service.js';
+import { VisitorSessionService } from './visitor-session.service.js';
 
 @ShopperOrVisitor()
 @Controller('me/session')
 export class VisitorSessionController {
-  constructor(private readonly sessions: VisitorSessions) {}
+  constructor(private readonly sessions: VisitorSessionService) {}
 
   @Get()
   @Returns(sessionSchema)

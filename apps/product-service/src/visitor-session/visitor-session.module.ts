@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { VisitorSessionController } from './visitor-session.controller.js';
-import { VisitorSessions } from './visitor-sessions.service.js';
+import { VisitorSessionService } from './visitor-session.service.js';
 
-@Module({ controllers: [VisitorSessionController], providers: [VisitorSessions] })
+@Module({ controllers: [VisitorSessionController], providers: [VisitorSessionService] })
 export class VisitorSessionModule {}

@@ -3,11 +3,11 @@ import { Cached } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { type Aspect, listTags, searchScopes } from '../cache-entries.js';
-import { allOf, filterAspects, filterConditions, Parameters, termGroups } from './conditions.js';
-import { findPriceRange } from './find-page.js';
+import { allOf, filterAspects, filterConditions, Parameters, termGroups } from './search/conditions.js';
+import { findPriceRange } from './search/find-page.js';
 import type { Category, Facets, Filter } from './listing.schemas.js';
-import { term, type TermKind } from './terms.js';
-import { Turns } from './turns.js';
+import { term, type TermKind } from './tables/terms.js';
+import { Turns } from './search/turns.js';
 
 const VALUES_PER_FACET = 50;
 const MAX_RUNNING_READS = 2;

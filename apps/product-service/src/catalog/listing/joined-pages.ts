@@ -2,7 +2,7 @@ import type { JsonBody } from '@hotshelf/platform';
 import { LRUCache } from 'lru-cache';
 import type { Card } from '../products/products.service.js';
 import { cardsBody } from './cards-body.js';
-import type { IdPage } from './find-page.js';
+import type { IdPage } from './search/find-page.js';
 
 const MAX_CHARACTERS = 4_000_000;
 const MAX_PAGES = 1000;

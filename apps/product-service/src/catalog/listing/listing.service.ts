@@ -4,12 +4,12 @@ import { Injectable } from '@nestjs/common';
 import { listTags, searchScopes } from '../cache-entries.js';
 import { ProductsService } from '../products/products.service.js';
 import { cardsBody } from './cards-body.js';
-import { filterAspects, termGroups } from './conditions.js';
-import { findPage, type IdPage, sortOf } from './find-page.js';
+import { filterAspects, termGroups } from './search/conditions.js';
+import { findPage, type IdPage, sortOf } from './search/find-page.js';
 import { JoinedPages } from './joined-pages.js';
 import type { ListQuery } from './listing.schemas.js';
 import { PricePagesService } from './price-pages.service.js';
-import { Turns } from './turns.js';
+import { Turns } from './search/turns.js';
 
 const MAX_RUNNING_SEARCHES = 3;
 

@@ -11,10 +11,10 @@ import { Injectable } from '@nestjs/common';
 import { listTags } from '../cache-entries.js';
 import { productsChanged } from '../products/product-events.js';
 import { decodeCursor, encodeCursor } from './cursor.js';
-import type { IdPage } from './find-page.js';
-import { ListedProducts } from './listed-products.js';
+import type { IdPage } from './search/find-page.js';
+import { ListedProducts } from './listed-products.service.js';
 import type { ListQuery } from './listing.schemas.js';
-import { term } from './terms.js';
+import { term } from './tables/terms.js';
 
 const INDEXED_PARAMETERS = new Set(['sort', 'minPrice', 'maxPrice', 'category', 'limit', 'cursor']);
 

@@ -3,7 +3,7 @@ import { Outbox } from '@hotshelf/platform';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { staleEntries } from '../cache-entries.js';
-import { listingOf, writeListings } from '../listing/listing-rows.js';
+import { listingOf, writeListings } from '../listing/tables/listing-rows.js';
 import { applyDraft } from './apply-draft.js';
 import { productsChanged } from './product-events.js';
 import type { ProductDraft } from './product-input.schemas.js';

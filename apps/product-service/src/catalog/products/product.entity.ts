@@ -1,5 +1,4 @@
-import { Column, Entity, JoinColumn, ManyToOne, OneToMany, PrimaryColumn } from 'typeorm';
-import type { Relation } from 'typeorm';
+import { Column, Entity, JoinColumn, ManyToOne, OneToMany, PrimaryColumn, type Relation } from 'typeorm';
 import type { ProductStatus } from './product-input.schemas.js';
 
 /** Read it in any way you like, but write only through `ProductWriter`, which keeps lists and caches in step. */

@@ -1,7 +1,6 @@
 import { escapeText } from 'entities';
 import { PRODUCT_LIMITS } from '../../catalog/products/product-input.schemas.js';
-import type { Cells } from './row.js';
-import { quote, RowError } from './row.js';
+import { type Cells, quote, RowError } from './row.js';
 
 // Each reader here gives undefined for a column that the file lacks.
 
@@ -50,7 +49,7 @@ export function listOf(text: string | undefined, separator = /(?<!\\),/): string
 }
 
 /** A category path, with its levels split by `>` or a bar, in the catalog's spelling. */
-export function categoryPath(text: string): string {
+export function categoryOf(text: string): string {
   const levels = text.split(/[>|]/).map((level) => level.trim());
   return levels.filter(Boolean).join(' > ');
 }

@@ -126,4 +126,4 @@ export const OPTION_NAMES = {
 };
 
 /** Columns that only a Shopify file has. */
-export const SHOPIFY_MARKS = 'Variant Price|Variant SKU|URL handle|Option1 value|Image Src';
+export const SHOPIFY_ONLY_NAMES = 'Variant Price|Variant SKU|URL handle|Option1 value|Image Src';

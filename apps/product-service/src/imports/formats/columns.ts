@@ -1,5 +1,11 @@
-import { COLUMN_NAMES, FIELDS, OPTION_NAMES, SHOPIFY_MARKS } from './column-names.js';
-import type { Field, Format } from './column-names.js';
+import {
+  COLUMN_NAMES,
+  type Field,
+  FIELDS,
+  type Format,
+  OPTION_NAMES,
+  SHOPIFY_ONLY_NAMES,
+} from './column-names.js';
 import { CatalogFileError } from './parsed-product.js';
 import { quote } from './row.js';
 
@@ -35,7 +41,7 @@ const KNOWN = {
 for (const [field, names] of KNOWN.flat) {
   KNOWN.woocommerce.set(field, [...(KNOWN.woocommerce.get(field) ?? []), ...names]);
 }
-const SHOPIFY = foldAll(SHOPIFY_MARKS);
+const SHOPIFY = foldAll(SHOPIFY_ONLY_NAMES);
 const OPTION_PARTS = new Map(
   (['Name', 'Value'] as const).flatMap((part) =>
     foldAll(OPTION_NAMES[part].replaceAll('#', '0')).map((name) => [name, part] as const),

@@ -1,11 +1,18 @@
 import type { Format } from './column-names.js';
-import { checkColumns, checkNoRepeats, findColumns, formatOf } from './columns.js';
-import { isComplete, MAX_COLUMNS, type ColumnMap, type Columns } from './columns.js';
+import {
+  checkColumns,
+  checkNoRepeats,
+  type ColumnMap,
+  type Columns,
+  findColumns,
+  formatOf,
+  isComplete,
+  MAX_COLUMNS,
+} from './columns.js';
 import { CsvRecords, type CsvRecord } from './csv-records.js';
 import { CatalogFileError } from './parsed-product.js';
 import { isPriceText } from './price.js';
-import { cleanCell, orRejection, RowError, type Cells, type Row } from './row.js';
-import type { Table } from './table.js';
+import { type Cells, cleanCell, orRejection, type Row, RowError, type Table } from './row.js';
 
 interface Header extends CsvRecord {
   delimiter: string;

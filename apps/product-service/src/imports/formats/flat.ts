@@ -1,4 +1,4 @@
-import { categoryPath, htmlOf, isBackInStock, listOf, skuOf, stockOf, textOrNull, yesOrNo } from './cells.js';
+import { categoryOf, htmlOf, isBackInStock, listOf, skuOf, stockOf, textOrNull, yesOrNo } from './cells.js';
 import type { Layout } from './layout.js';
 import { RowError, type Row } from './row.js';
 import { sellingPrice } from './sale.js';
@@ -39,7 +39,7 @@ export const flat: Layout = {
       vendor: textOrNull(cells.vendor),
       status: statusOf(cells),
       tags: lists?.tags ?? listOf(cells.tags, /[,|]/),
-      categories: categoriesOf(row)?.map(categoryPath).filter(Boolean),
+      categories: categoriesOf(row)?.map(categoryOf).filter(Boolean),
       images: imageUrlsOf(row)?.map((url) => ({ url, alt: null })),
     };
   },

@@ -8,11 +8,11 @@ import {
   cleanCell,
   MAX_ROW_BYTES,
   orRejection,
+  type Row,
   ROW_TOO_LONG,
   RowError,
-  type Row,
+  type Table,
 } from './row.js';
-import type { Table } from './table.js';
 
 type JsonObject = Record<string, unknown>;
 

@@ -1,7 +1,7 @@
+import type { ProductStatus } from '../../catalog/products/product-input.schemas.js';
+
 // Throughout: `undefined` means the file has no such column, so a stored value is left alone;
 // null (or an empty list) means the cell is there and empty.
-
-export type ParsedStatus = 'active' | 'unlisted' | 'draft' | 'archived';
 
 export interface ParsedVariant {
   /** Option name to value. A missing option means any value. */
@@ -41,7 +41,7 @@ export interface ParsedProduct {
   /** Not sanitised. Empty when the cell is. */
   descriptionHtml?: string;
   vendor?: string | null;
-  status?: ParsedStatus;
+  status?: ProductStatus;
   tags?: string[];
   /** Each is a path written as `Outerwear > Jackets`. */
   categories?: string[];
@@ -68,12 +68,6 @@ export interface ReadOptions {
   /** Decides which dated sale prices apply. */
   now: Date;
 }
-
-/**
- * The signature of `readCatalog` in `read-catalog.ts`. Entries come lazily, and not always in line
- * order. A `CatalogFileError` is thrown before the first entry or not at all.
- */
-export type ReadCatalog = (bytes: Uint8Array, options: ReadOptions) => Iterable<CatalogEntry>;
 
 /** The file as a whole cannot be imported. The message names the cause and the fix. */
 export class CatalogFileError extends Error {

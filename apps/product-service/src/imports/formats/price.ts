@@ -5,12 +5,12 @@ const PRICE_LABELS = { price: 'price', salePrice: 'sale price', compareAtPrice: 
 type PriceField = keyof typeof PRICE_LABELS;
 const PRICE_FIELDS = Object.keys(PRICE_LABELS) as PriceField[];
 
-type Mark = '.' | ',';
+type DecimalMark = '.' | ',';
 interface Reading {
   whole: string;
   fraction: string;
   /** The decimal mark that this reading assumes. */
-  mark: Mark;
+  mark: DecimalMark;
 }
 
 const MAX_PRICE_LENGTH = 60;
@@ -23,7 +23,7 @@ const AMOUNT = new RegExp(
   'u',
 );
 const SCIENTIFIC = /^(\d+)(?:([.,])(\d+))?e([+-]?\d\d?)$/i;
-const NOTATIONS: [Mark, RegExp][] = [
+const NOTATIONS: [DecimalMark, RegExp][] = [
   ['.', /^(\d*|[1-9]\d{0,2}(?:(?:,\d{3})+|(?:['’\s]\d{3})+)|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d+))?$/],
   [',', /^(\d*|[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:['’\s]\d{3})+))(?:,(\d+))?$/],
 ];
@@ -47,7 +47,7 @@ function withPointMoved([, whole = '', mark = '.', fraction = '', power]: string
   const point = whole.length + Number(power);
   const digits = ('0'.repeat(Math.max(0, -point)) + whole + fraction).padEnd(point, '0');
   const cut = Math.max(0, point);
-  return { whole: digits.slice(0, cut), fraction: digits.slice(cut), mark: mark as Mark };
+  return { whole: digits.slice(0, cut), fraction: digits.slice(cut), mark: mark as DecimalMark };
 }
 
 export function isPriceText(text: string): boolean {
@@ -60,7 +60,7 @@ export function isPriceField(field: Field): boolean {
 
 /** Turns a file's price cells into minor units. Show it every row before reading any. */
 export class Prices {
-  private readonly marks: Record<PriceField, Set<Mark>> = {
+  private readonly marks: Record<PriceField, Set<DecimalMark>> = {
     price: new Set(),
     salePrice: new Set(),
     compareAtPrice: new Set(),

@@ -7,14 +7,19 @@ import { itemsOf, jsonLines } from './json-records.js';
 import { wrappedProducts } from './json-wrapper.js';
 import { openJson } from './json-table.js';
 import type { Layout, Pricing } from './layout.js';
-import { CatalogFileError } from './parsed-product.js';
-import type { CatalogEntry, Identity, ParsedProduct } from './parsed-product.js';
-import type { ParsedVariant, ReadOptions, Rejection } from './parsed-product.js';
+import {
+  type CatalogEntry,
+  CatalogFileError,
+  type Identity,
+  type ParsedProduct,
+  type ParsedVariant,
+  type ReadOptions,
+  type Rejection,
+} from './parsed-product.js';
 import { Prices } from './price.js';
 import { RowGroups } from './row-groups.js';
-import { orRejection, type Row } from './row.js';
+import { orRejection, type Row, type Table } from './row.js';
 import { shopify } from './shopify.js';
-import type { Table } from './table.js';
 import { woocommerce } from './woocommerce.js';
 
 const LAYOUTS = { shopify, woocommerce, flat };

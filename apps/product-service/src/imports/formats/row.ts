@@ -1,4 +1,4 @@
-import type { Field } from './column-names.js';
+import type { Field, Format } from './column-names.js';
 import { CatalogFileError, type Rejection } from './parsed-product.js';
 
 const MAX_ROWS = 5_000_000;
@@ -21,6 +21,13 @@ export interface Row extends Place {
 }
 
 export interface BrokenRow extends Place, Rejection {}
+
+/** A file's rows, whatever its syntax. They can be read any number of times. */
+export interface Table {
+  format: Format;
+  /** Starts at the first row, or for CSV at any place that an earlier reading gave. */
+  rows(from?: Place): Iterable<Row | BrokenRow>;
+}
 
 /** Thrown while reading a row; its message becomes the reason in the import's report. */
 export class RowError extends Error {

@@ -1,5 +1,4 @@
-import { categoryPath, htmlOf, listOf, optionsOf, skuOf } from './cells.js';
-import { stockOf, textOrNull, yesOrNo } from './cells.js';
+import { categoryOf, htmlOf, listOf, optionsOf, skuOf, stockOf, textOrNull, yesOrNo } from './cells.js';
 import type { Layout } from './layout.js';
 import type { ParsedProduct } from './parsed-product.js';
 import { quote, RowError, type Cells, type Row } from './row.js';
@@ -26,7 +25,7 @@ export const shopify: Layout = {
       // To Shopify an empty Published cell does not mean unpublished.
       status: statusOf({ status: cells.status, published: cells.published || undefined }),
       tags: listOf(cells.tags),
-      categories: category === undefined ? undefined : [categoryPath(category)].filter(Boolean),
+      categories: category === undefined ? undefined : [categoryOf(category)].filter(Boolean),
       images: cells.image === undefined ? undefined : imagesOf(rows),
     };
   },

@@ -1,8 +1,8 @@
+import type { ProductStatus } from '../../catalog/products/product-input.schemas.js';
 import { yesOrNo } from './cells.js';
-import type { ParsedStatus } from './parsed-product.js';
 import { quote, RowError, type Cells } from './row.js';
 
-const WORDS: Record<ParsedStatus, string> = {
+const WORDS: Record<ProductStatus, string> = {
   active: 'active published publish public live enabled visible catalog search true yes 1 activo actif',
   unlisted: 'unlisted hidden',
   draft: 'draft unpublished private pending inactive disabled false no 0 borrador inactivo brouillon',
@@ -10,13 +10,13 @@ const WORDS: Record<ParsedStatus, string> = {
 };
 const STATUS_OF_WORD = new Map(
   Object.entries(WORDS).flatMap(([status, words]) =>
-    words.split(' ').map((word) => [word, status as ParsedStatus]),
+    words.split(' ').map((word) => [word, status as ProductStatus]),
   ),
 );
 const MOST_HIDDEN_FIRST = ['archived', 'draft', 'unlisted', 'active'] as const;
 
 /** The most hidden status that any of the row's cells asks for; undefined if none asks. */
-export function statusOf({ status, published, draft, visibility }: Cells): ParsedStatus | undefined {
+export function statusOf({ status, published, draft, visibility }: Cells): ProductStatus | undefined {
   const asked = [statusWord('status', status)];
   if (published !== undefined) {
     // WooCommerce writes -1 for a draft and 2 for one that awaits review.
@@ -30,7 +30,7 @@ export function statusOf({ status, published, draft, visibility }: Cells): Parse
   return MOST_HIDDEN_FIRST.find((candidate) => asked.includes(candidate));
 }
 
-function statusWord(label: string, text: string | undefined): ParsedStatus | undefined {
+function statusWord(label: string, text: string | undefined): ProductStatus | undefined {
   if (!text) return undefined;
   const status = STATUS_OF_WORD.get(text.toLowerCase());
   if (status) return status;

@@ -1,5 +1,5 @@
 import { decodeHTMLStrict } from 'entities';
-import { categoryPath, htmlOf, isBackInStock, listOf, optionsOf, skuOf, stockOf, yesOrNo } from './cells.js';
+import { categoryOf, htmlOf, isBackInStock, listOf, optionsOf, skuOf, stockOf, yesOrNo } from './cells.js';
 import type { Layout } from './layout.js';
 import type { ParsedVariant } from './parsed-product.js';
 import { quote, RowError, type Cells } from './row.js';
@@ -33,7 +33,7 @@ export const woocommerce: Layout = {
       vendor: firstOf(namesOf(cells.vendor)),
       status: statusOf(cells),
       tags: namesOf(cells.tags),
-      categories: namesOf(cells.category)?.map(categoryPath).filter(Boolean),
+      categories: namesOf(cells.category)?.map(categoryOf).filter(Boolean),
       images: listOf(cells.image)?.map((url) => ({ url, alt: null })),
     };
   },

@@ -1,5 +1,5 @@
 import type { EntityManager } from 'typeorm';
-import type { Mark } from './marks.js';
+import type { Signature } from './signatures.js';
 
 /** Pairs the file's products with the source's known ones that have an equal value, each side in its order. */
 interface Rule {
@@ -47,7 +47,7 @@ export interface Match {
 export async function matchProducts(
   manager: EntityManager,
   { id, source }: { id: string; source: string },
-  marks: AsyncIterable<Mark[]>,
+  signatures: AsyncIterable<Signature[]>,
 ): Promise<void> {
   // Without nested loops every join below takes linear time, whatever the statistics say.
   await manager.query(`
@@ -59,7 +59,7 @@ export async function matchProducts(
     ) ON COMMIT DROP;
     CREATE TEMPORARY TABLE paired (position integer, product_id uuid) ON COMMIT DROP;
     CREATE TEMPORARY TABLE candidates (LIKE import_identities) ON COMMIT DROP`);
-  for await (const some of marks) {
+  for await (const some of signatures) {
     await manager.query('INSERT INTO incoming SELECT * FROM json_populate_recordset(NULL::incoming, $1)', [
       JSON.stringify(some),
     ]);

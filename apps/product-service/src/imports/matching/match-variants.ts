@@ -1,5 +1,4 @@
-import { PRODUCT_LIMITS } from '../../catalog/products/product-input.schemas.js';
-import type { VariantDraft } from '../../catalog/products/product-input.schemas.js';
+import { PRODUCT_LIMITS, type VariantDraft } from '../../catalog/products/product-input.schemas.js';
 import type { Variant } from '../../catalog/products/product.entity.js';
 import type { ParsedVariant } from '../formats/parsed-product.js';
 

@@ -1,28 +1,30 @@
 import { z } from 'zod';
-import { handleSchema, productDraftSchema } from '../../catalog/products/product-input.schemas.js';
-import type { ProductDraft } from '../../catalog/products/product-input.schemas.js';
+import {
+  handleSchema,
+  type ProductDraft,
+  productDraftSchema,
+} from '../../catalog/products/product-input.schemas.js';
 import { toHandle } from '../../catalog/products/slugs.js';
 import type { CatalogEntry, ParsedProduct } from '../formats/parsed-product.js';
-import { markOf } from '../matching/marks.js';
-import type { Mark } from '../matching/marks.js';
+import { type Signature, signatureOf } from '../matching/signatures.js';
 import type { Batch } from './messages.js';
 
 // The main thread handles a message in one go, so these bound how long a request can wait behind it.
-const MARKS_PER_MESSAGE = 2000;
+const SIGNATURES_PER_MESSAGE = 2000;
 const ENTRIES_PER_BATCH = 500;
 const CHARACTERS_PER_BATCH = 500_000;
 
-export function* marksOf(entries: Iterable<CatalogEntry>): Generator<Mark[]> {
-  let marks: Mark[] = [];
+export function* signaturesOf(entries: Iterable<CatalogEntry>): Generator<Signature[]> {
+  let signatures: Signature[] = [];
   let position = 0;
   for (const entry of entries) {
-    if ('product' in entry) marks.push(markOf(entry.product, position, handleOf(entry.product)));
+    if ('product' in entry) signatures.push(signatureOf(entry.product, position, handleOf(entry.product)));
     position++;
-    if (marks.length < MARKS_PER_MESSAGE) continue;
-    yield marks;
-    marks = [];
+    if (signatures.length < SIGNATURES_PER_MESSAGE) continue;
+    yield signatures;
+    signatures = [];
   }
-  if (marks.length > 0) yield marks;
+  if (signatures.length > 0) yield signatures;
 }
 
 /** Checks and sanitises the entries after the first `skipped`, a batch at a time. */
@@ -65,7 +67,7 @@ function addProduct(batch: Batch, product: ParsedProduct): void {
       backInStock: product.variants[index]!.backInStock,
     })),
   };
-  batch.rows.push({ line, mark: markOf(product, batch.end, handle), draft, hasRejectedRows });
+  batch.rows.push({ line, signature: signatureOf(product, batch.end, handle), draft, hasRejectedRows });
 }
 
 /** A handle that is no URL segment, such as "Blue Mug", is made into one. */

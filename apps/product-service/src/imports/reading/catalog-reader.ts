@@ -1,7 +1,7 @@
 import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { CatalogFileError } from '../formats/parsed-product.js';
-import type { Mark } from '../matching/marks.js';
+import type { Signature } from '../matching/signatures.js';
 import type { Batch, ReaderInput, ReaderMessage } from './messages.js';
 
 /** Reads a catalog file on a thread of its own, which leaves the main one free for requests. */
@@ -22,7 +22,7 @@ export class CatalogReader {
   }
 
   /** The first pass, if the input asked for one. */
-  marks(): AsyncIterable<Mark[]> {
+  signatures(): AsyncIterable<Signature[]> {
     return this.pass();
   }
 

@@ -1,12 +1,12 @@
 import type { ProductDraft } from '../../catalog/products/product-input.schemas.js';
 import type { ReadOptions, Rejection } from '../formats/parsed-product.js';
-import type { Mark } from '../matching/marks.js';
+import type { Signature } from '../matching/signatures.js';
 import type { IncomingVariant } from '../matching/match-variants.js';
 
 export interface ReaderInput {
   bytes: Uint8Array<ArrayBuffer>;
   options: ReadOptions;
-  /** How many entries to skip. When null, the file is read twice: first for its marks, then in batches. */
+  /** How many entries to skip. When null, the file is read twice: first for its signatures, then in batches. */
   entriesDone: number | null;
 }
 
@@ -17,7 +17,7 @@ export interface Batch {
   progress: number;
   rows: {
     line: number;
-    mark: Mark;
+    signature: Signature;
     draft: ProductDraft & { variants: IncomingVariant[] };
     hasRejectedRows: boolean;
   }[];
@@ -25,4 +25,4 @@ export interface Batch {
 }
 
 /** The thread sends one, and the next only when that has been acknowledged. */
-export type ReaderMessage = { item: Mark[] | Batch } | { endOfPass: true } | { refusal: string };
+export type ReaderMessage = { item: Signature[] | Batch } | { endOfPass: true } | { refusal: string };

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
 import { CatalogFileError } from '../formats/parsed-product.js';
 import { readCatalog } from '../formats/read-catalog.js';
-import { batchesOf, marksOf } from './batches.js';
+import { batchesOf, signaturesOf } from './batches.js';
 import type { ReaderInput, ReaderMessage } from './messages.js';
 
 const { bytes, options, entriesDone } = workerData as ReaderInput;
@@ -10,7 +10,7 @@ const { bytes, options, entriesDone } = workerData as ReaderInput;
 function* messages(): Generator<ReaderMessage> {
   try {
     if (entriesDone === null) {
-      for (const item of marksOf(readCatalog(bytes, options))) yield { item };
+      for (const item of signaturesOf(readCatalog(bytes, options))) yield { item };
       yield { endOfPass: true };
     }
     for (const item of batchesOf(readCatalog(bytes, options), entriesDone ?? 0)) yield { item };

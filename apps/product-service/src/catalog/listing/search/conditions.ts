@@ -1,8 +1,8 @@
 import { queryWords } from '@hotshelf/redis';
-import type { Aspect } from '../cache-entries.js';
-import type { Filter } from './listing.schemas.js';
-import { termMarks, wordMarks } from './marks.js';
-import { stateTerm, term } from './terms.js';
+import type { Aspect } from '../../cache-entries.js';
+import type { Filter } from '../listing.schemas.js';
+import { termMarks, wordMarks } from '../tables/bloom-marks.js';
+import { stateTerm, term } from '../tables/terms.js';
 
 /** Collects a statement's values, so that users' text never becomes part of its SQL. */
 export class Parameters {

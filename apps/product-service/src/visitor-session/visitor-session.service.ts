@@ -11,7 +11,7 @@ const NEW_SESSIONS = { name: 'new-sessions', algorithm: 'fixed-window', limit: 5
 
 /** Each viewer's preferences, in a hash that lasts while it is used. */
 @Injectable()
-export class VisitorSessions {
+export class VisitorSessionService {
   private readonly keys: Keyspace;
 
   constructor(

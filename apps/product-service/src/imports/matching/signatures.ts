@@ -3,7 +3,7 @@ import type { EntityManager } from 'typeorm';
 import type { Identity, ParsedProduct } from '../formats/parsed-product.js';
 
 /** What a product is recognised by. Its texts are digests, so that any length or character fits an index. */
-export interface Mark {
+export interface Signature {
   /** Among the file's entries. */
   position: number;
   kind: Identity['kind'];
@@ -19,7 +19,7 @@ export interface Mark {
   slug?: string;
 }
 
-export function markOf(product: ParsedProduct, position: number, handle: string | undefined): Mark {
+export function signatureOf(product: ParsedProduct, position: number, handle: string | undefined): Signature {
   const { kind, value } = product.identity;
   const sku = product.sku || product.variants[0]?.sku || '';
   return {
@@ -37,15 +37,15 @@ export function markOf(product: ParsedProduct, position: number, handle: string 
 }
 
 /** Stores how the source now describes these products, for its next file to find them by. */
-export async function rememberMarks(
+export async function rememberSignatures(
   manager: EntityManager,
   source: string,
-  marks: (Mark & { productId: string })[],
+  signatures: (Signature & { productId: string })[],
 ): Promise<void> {
   await manager.query(
     `INSERT INTO import_identities AS known (source, product_id, kind, key, title, sku, handle, id, url)
      SELECT $1, * FROM json_to_recordset($2)
-       AS mark ("productId" uuid, kind text, key text, title text, sku text, handle text, id text, url text)
+       AS signature ("productId" uuid, kind text, key text, title text, sku text, handle text, id text, url text)
      ON CONFLICT (product_id) DO UPDATE SET kind = excluded.kind, key = excluded.key, title = excluded.title,
        sku = coalesce(nullif(excluded.sku, ''), known.sku), handle = coalesce(excluded.handle, known.handle),
        id = coalesce(excluded.id, known.id), url = coalesce(excluded.url, known.url),
@@ -53,7 +53,7 @@ export async function rememberMarks(
      WHERE (known.key, known.title) <> (excluded.key, excluded.title) OR excluded.sku NOT IN ('', known.sku)
        OR excluded.handle <> coalesce(known.handle, '') OR excluded.id <> coalesce(known.id, '')
        OR excluded.url <> coalesce(known.url, '')`,
-    [source, JSON.stringify(marks)],
+    [source, JSON.stringify(signatures)],
   );
 }
 

@@ -1,7 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import { allGroups, hasAnyTerm, priceConditions, relevanceTiers, textTests } from './conditions.js';
-import { decodeCursor, encodeCursor, type Sort } from './cursor.js';
-import type { Facets, Filter, ListQuery } from './listing.schemas.js';
+import { decodeCursor, encodeCursor, type Sort } from '../cursor.js';
+import type { Facets, Filter, ListQuery } from '../listing.schemas.js';
 import {
   collectByContent,
   collectByPrice,
@@ -9,11 +9,11 @@ import {
   type Match,
   type Search,
   walk,
-  type Way,
-} from './searches.js';
-import { rarestGroup } from './term-counts.js';
+  type Strategy,
+} from './strategies.js';
+import { rarestGroup } from '../tables/term-counts.js';
 
-/** How many products each way may fetch in the first round, and how many times more in each further one. */
+/** How many products each strategy may fetch in the first round, and how many times more in each further one. */
 const FIRST_FETCHES = 800;
 const GROWTH = 6;
 
@@ -77,7 +77,7 @@ async function findByRelevance(manager: EntityManager, search: Search, q: string
       count: search.count - matches.length,
     };
     // Few products share a SKU, so the first tier is never worth a walk.
-    const found = await find(manager, inTier, tier === 0 ? [collectByContent] : waysFor(inTier));
+    const found = await find(manager, inTier, tier === 0 ? [collectByContent] : strategiesFor(inTier));
     matches.push(...found.map(({ productId, position }) => ({ productId, position: [tier, ...position] })));
   }
   return matches;
@@ -85,18 +85,22 @@ async function findByRelevance(manager: EntityManager, search: Search, q: string
 
 /**
  * Common matches turn up early in a walk, and rare ones are cheap to collect. No statistics can say which these
- * are, since filters and order may be correlated, so the ways take turns with a growing share.
+ * are, since filters and order may be correlated, so the strategies take turns with a growing share.
  */
-async function find(manager: EntityManager, search: Search, ways = waysFor(search)): Promise<Match[]> {
+async function find(
+  manager: EntityManager,
+  search: Search,
+  strategies = strategiesFor(search),
+): Promise<Match[]> {
   for (let fetches = FIRST_FETCHES; ; fetches *= GROWTH) {
-    for (const way of ways) {
-      const matches = await way(manager, search, fetches);
+    for (const strategy of strategies) {
+      const matches = await strategy(manager, search, fetches);
       if (matches) return matches;
     }
   }
 }
 
-function waysFor({ tests, prices, sort }: Search): Way[] {
+function strategiesFor({ tests, prices, sort }: Search): Strategy[] {
   return [
     walk,
     ...(tests.length > 0 ? [collectByContent] : []),

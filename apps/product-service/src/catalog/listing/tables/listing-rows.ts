@@ -1,14 +1,14 @@
 import { foldText, indexWords } from '@hotshelf/redis';
 import type { EntityManager } from 'typeorm';
-import { discountedVariants, offerOf } from '../products/offer.js';
-import type { Product } from '../products/product.entity.js';
-import { categoriesWithAncestors } from '../products/slugs.js';
-import { termMarks, wordMarks } from './marks.js';
+import { discountedVariants, offerOf } from '../../products/offer.js';
+import type { Product } from '../../products/product.entity.js';
+import { categoriesWithAncestors } from '../../products/slugs.js';
+import { termMarks, wordMarks } from './bloom-marks.js';
 import { writeTermCounts } from './term-counts.js';
 import { stateTerm, term } from './terms.js';
 
 /** Titles are ordered by this many characters, which keeps index entries and cursors small. */
-export const TITLE_KEY_LENGTH = 200;
+const TITLE_KEY_LENGTH = 200;
 
 /** All that decides which lists hold a product, and where. */
 export interface Listing {

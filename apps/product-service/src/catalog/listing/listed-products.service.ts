@@ -1,7 +1,7 @@
 import { Database } from '@hotshelf/platform';
 import { Injectable } from '@nestjs/common';
 import type { ChangedProduct } from '../products/product-events.js';
-import { term } from './terms.js';
+import { term } from './tables/terms.js';
 
 const SCAN_ROWS = 2000;
 

@@ -1,8 +1,8 @@
 import type { EntityManager } from 'typeorm';
 import { allOf, type Condition, hasAnyTerm, Parameters, stateTerms, type Test } from './conditions.js';
-import type { Position, Sort } from './cursor.js';
+import type { Position, Sort } from '../cursor.js';
 
-// Three ways to find a page. Each gives up, with undefined, once it has read its share.
+// Three strategies to find a page. Each gives up, with undefined, once it has read its share.
 
 /** Reading this many index entries takes about as long as fetching one product. */
 const STEPS_PER_FETCH = 12;
@@ -32,14 +32,18 @@ export interface Match {
   position: Position;
 }
 
-export type Way = (manager: EntityManager, search: Search, fetches: number) => Promise<Match[] | undefined>;
+export type Strategy = (
+  manager: EntityManager,
+  search: Search,
+  fetches: number,
+) => Promise<Match[] | undefined>;
 
 export function isByPrice(sort: Sort): boolean {
   return sort === 'price' || sort === '-price';
 }
 
 /** Reads the group's products in order off an index, and fetches only those whose entry passes the rough tests. */
-export const walk: Way = async (manager, search, fetches) => {
+export const walk: Strategy = async (manager, search, fetches) => {
   const { tests, prices, sort, count } = search;
   const mayMiss = tests.length > 0 || (prices.length > 0 && !isByPrice(sort));
   const end = mayMiss ? await positionAfter(manager, search, fetches * STEPS_PER_FETCH) : undefined;
@@ -95,7 +99,7 @@ async function positionAfter(
 }
 
 /** Fetches the products that have the terms and words, which the index of `listings` intersects, and sorts them. */
-export const collectByContent: Way = (manager, search, fetches) =>
+export const collectByContent: Strategy = (manager, search, fetches) =>
   collect(
     manager,
     search,
@@ -104,7 +108,7 @@ export const collectByContent: Way = (manager, search, fetches) =>
   );
 
 /** Fetches the group's products that are within the prices and pass the rough tests, and sorts them. */
-export const collectByPrice: Way = (manager, search, fetches) =>
+export const collectByPrice: Strategy = (manager, search, fetches) =>
   collect(manager, search, fetches, (parameters) => {
     const where = [...search.prices, ...search.tests.map(({ rough }) => rough)];
     const entries = eachTerm(search, parameters, { select: 'serial AS priced', where, order: 'min_price' });
