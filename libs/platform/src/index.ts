@@ -10,6 +10,17 @@ export { createApp } from './http/create-app.js';
 export { type JsonBody, jsonBody, sendPublic } from './http/json-body.js';
 export { Refuses, Returns, ReturnsPublic } from './http/openapi.js';
 export { type FieldError, Problem } from './http/problem.js';
+export {
+  limitSchema,
+  optional,
+  pageSchema,
+  type Paging,
+  pagingSchema,
+  repeated,
+  wholeNumber,
+  withDefault,
+} from './http/query-schemas.js';
+export { ReturnsNothing } from './http/returns-nothing.js';
 export { StreamedBody } from './http/streamed-body.js';
 export type { IndexDefinition } from './indexes/index.types.js';
 export { Indexes } from './indexes/indexes.js';

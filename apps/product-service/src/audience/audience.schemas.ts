@@ -1,5 +1,5 @@
+import { optional } from '@hotshelf/platform';
 import { z } from 'zod';
-import { optional } from '../catalog/listing/listing.schemas.js';
 import { idSchema } from '../catalog/products/product-input.schemas.js';
 
 /** How long visitors' counts are kept, and so the longest report: a quarter. */

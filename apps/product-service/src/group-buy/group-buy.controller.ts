@@ -1,7 +1,13 @@
-import { CurrentShopper, Refuses, Returns, type Shopper, ShopperOnly } from '@hotshelf/platform';
+import {
+  CurrentShopper,
+  Refuses,
+  Returns,
+  ReturnsNothing,
+  type Shopper,
+  ShopperOnly,
+} from '@hotshelf/platform';
 import { RateLimit } from '@hotshelf/redis';
-import { Body, Controller, Delete, Get, HttpCode, Param, Post } from '@nestjs/common';
-import { ApiNoContentResponse } from '@nestjs/swagger';
+import { Body, Controller, Delete, Get, Param, Post } from '@nestjs/common';
 import { idSchema } from '../catalog/products/product-input.schemas.js';
 import { type GroupBuyTicket, ticketSchema, type Wish, wishSchema } from './group-buy.schemas.js';
 import { GroupBuyService } from './group-buy.service.js';
@@ -28,8 +34,7 @@ export class GroupBuyController {
   }
 
   @Delete(':id')
-  @HttpCode(204)
-  @ApiNoContentResponse({ description: 'The ticket is cancelled, or had expired' })
+  @ReturnsNothing('The ticket is cancelled, or had expired')
   @Refuses(404, 'The caller has no such ticket')
   @Refuses(409, 'The ticket is already in the match `matchId`')
   cancel(@CurrentShopper() me: Shopper, @Param('id', { schema: idSchema }) id: string): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { AdminOnly, IdempotencyKey, Refuses, Returns, StreamedBody } from '@hotshelf/platform';
-import { Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
+import { Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { idSchema } from '../catalog/products/product-input.schemas.js';
 import {
   type AcceptedImport,
@@ -20,7 +20,6 @@ export class ImportsController {
   constructor(private readonly imports: ImportsService) {}
 
   @Post()
-  @HttpCode(202)
   @Refuses(413, 'The file is over 200 MB')
   @Returns(acceptedImportSchema, 202)
   accept(

@@ -1,6 +1,6 @@
+import { limitSchema, withDefault } from '@hotshelf/platform';
 import { PERIODS } from '@hotshelf/redis';
 import { z } from 'zod';
-import { limitSchema, withDefault } from '../catalog/listing/listing.schemas.js';
 
 const MAX_AWARD = 1_000_000_000;
 

@@ -1,9 +1,8 @@
-import type { JsonBody } from '@hotshelf/platform';
+import type { JsonBody, Paging } from '@hotshelf/platform';
 import { isRedisUnavailable } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
 import { cardsBody } from '../catalog/listing/cards-body.js';
-import { decodeCursor, encodeCursor } from '../catalog/listing/cursor.js';
-import type { Paging } from '../catalog/listing/listing.schemas.js';
+import { newestPage, serialBefore } from '../catalog/listing/cursor.js';
 import { type Card, ProductsService } from '../catalog/products/products.service.js';
 import { type Drop, DropList } from './drop-list.service.js';
 
@@ -18,8 +17,7 @@ export class PriceDropsService {
 
   /** Newest first. Empty while Redis is down. */
   async page({ limit, cursor }: Paging): Promise<JsonBody> {
-    let before = cursor === undefined ? undefined : Number(decodeCursor('newest', cursor)[0]);
-    // One more than the page holds tells whether another page follows.
+    let before = serialBefore(cursor);
     const shown: (Card & Drop)[] = [];
     for (let count = limit + 1; shown.length <= limit; count = REFILL_SIZE) {
       const drops = await this.list.read(count, before).catch((error: unknown) => {
@@ -30,8 +28,8 @@ export class PriceDropsService {
       if (drops.length < count) break;
       before = drops.at(-1)!.position;
     }
-    const nextCursor = shown.length > limit ? encodeCursor('newest', [shown[limit - 1]!.position]) : null;
-    return cardsBody(shown.slice(0, limit), nextCursor);
+    const { items, nextCursor } = newestPage(shown, limit, ({ position }) => position);
+    return cardsBody(items, nextCursor);
   }
 
   /** The list follows events, and so may lag. The card knows what a product costs now. */

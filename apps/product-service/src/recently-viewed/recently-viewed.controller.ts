@@ -3,13 +3,14 @@ import {
   CurrentVisitor,
   Refuses,
   Returns,
+  ReturnsNothing,
   ShopperOnly,
   ShopperOrVisitor,
   type Viewer,
   VISITOR_HEADER,
 } from '@hotshelf/platform';
-import { Controller, Delete, Get, Header, HttpCode, Post } from '@nestjs/common';
-import { ApiHeader, ApiNoContentResponse } from '@nestjs/swagger';
+import { Controller, Delete, Get, Header, Post } from '@nestjs/common';
+import { ApiHeader } from '@nestjs/swagger';
 import { cardsBody } from '../catalog/listing/cards-body.js';
 import { cardListSchema } from '../catalog/listing/listing.schemas.js';
 import { ViewedProductsService } from './viewed-products.service.js';
@@ -28,8 +29,7 @@ export class RecentlyViewedController {
 
   @ShopperOrVisitor()
   @Delete('recently-viewed')
-  @HttpCode(204)
-  @ApiNoContentResponse({ description: 'The history is empty' })
+  @ReturnsNothing('The history is empty')
   @Refuses(503, 'Redis is down, so the history may still exist')
   clear(@CurrentViewer() viewer: Viewer): Promise<void> {
     return this.viewed.clear(viewer);
@@ -37,9 +37,8 @@ export class RecentlyViewedController {
 
   @ShopperOnly()
   @Post('merge')
-  @HttpCode(204)
   @ApiHeader({ name: VISITOR_HEADER, required: true, description: 'Who the shopper was before signing in' })
-  @ApiNoContentResponse({ description: 'The visitor’s history is now part of the shopper’s' })
+  @ReturnsNothing('The visitor’s history is now part of the shopper’s')
   @Refuses(503, 'Redis is down; it is safe to try again')
   merge(@CurrentVisitor() visitor: Viewer, @CurrentViewer() shopper: Viewer): Promise<void> {
     return this.viewed.merge(visitor, shopper);

@@ -1,7 +1,5 @@
-import { AdminOnly, Refuses, Returns } from '@hotshelf/platform';
-import { Body, Controller, Delete, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
-import { ApiNoContentResponse } from '@nestjs/swagger';
-import { type Paging, pagingSchema } from '../catalog/listing/listing.schemas.js';
+import { AdminOnly, type Paging, pagingSchema, Refuses, Returns, ReturnsNothing } from '@hotshelf/platform';
+import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { idSchema } from '../catalog/products/product-input.schemas.js';
 import {
   type Sale,
@@ -31,8 +29,7 @@ export class SalesController {
   }
 
   @Delete(':id')
-  @HttpCode(204)
-  @ApiNoContentResponse({ description: 'The sale is gone, and its prices are back' })
+  @ReturnsNothing('The sale is gone, and its prices are back')
   @Refuses(404, 'No sale has this id')
   remove(@Param('id', { schema: idSchema }) id: string): Promise<void> {
     return this.sales.remove(id);

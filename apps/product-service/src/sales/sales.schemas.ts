@@ -1,3 +1,4 @@
+import { pageSchema } from '@hotshelf/platform';
 import { z } from 'zod';
 import { idSchema, PRODUCT_LIMITS, textSchema } from '../catalog/products/product-input.schemas.js';
 
@@ -38,7 +39,7 @@ export const saleSchema = z.object({
     .describe('Prices are changing while it is starting or ending'),
 });
 
-export const salePageSchema = z.object({ items: z.array(saleSchema), nextCursor: z.string().nullable() });
+export const salePageSchema = pageSchema(saleSchema);
 
 export type SaleDraft = z.output<typeof saleDraftSchema>;
 export type Sale = z.output<typeof saleSchema>;

@@ -1,7 +1,6 @@
-import { Database, Problem } from '@hotshelf/platform';
+import { Database, type Paging, Problem } from '@hotshelf/platform';
 import { Injectable } from '@nestjs/common';
-import { decodeCursor, encodeCursor } from '../catalog/listing/cursor.js';
-import type { Paging } from '../catalog/listing/listing.schemas.js';
+import { newestPage, serialBefore } from '../catalog/listing/cursor.js';
 import { term } from '../catalog/listing/tables/terms.js';
 import { categoriesWithAncestors } from '../catalog/products/slugs.js';
 import { Repricer } from './repricer.service.js';
@@ -40,15 +39,12 @@ export class SalesService {
 
   /** Newest first. */
   async list({ limit, cursor }: Paging): Promise<SalePage> {
-    const [before = Number.MAX_SAFE_INTEGER] = cursor === undefined ? [] : decodeCursor('newest', cursor);
     const rows = await this.database.query<Row>(
       `SELECT ${COLUMNS} FROM sales WHERE serial < $1 ORDER BY serial DESC LIMIT $2`,
-      [before, limit + 1],
+      [serialBefore(cursor) ?? Number.MAX_SAFE_INTEGER, limit + 1],
     );
-    return {
-      items: rows.slice(0, limit).map(toSale),
-      nextCursor: rows.length > limit ? encodeCursor('newest', [rows[limit - 1]!.serial]) : null,
-    };
+    const { items, nextCursor } = newestPage(rows, limit, ({ serial }) => serial);
+    return { items: items.map(toSale), nextCursor };
   }
 
   /** Resolves when the prices are back. If this process dies first, the sweep finishes the work. */

@@ -3,12 +3,12 @@ import {
   jsonBody,
   Refuses,
   Returns,
+  ReturnsNothing,
   ReturnsPublic,
   sendPublic,
   Storefront,
 } from '@hotshelf/platform';
-import { Body, Controller, Delete, Get, HttpCode, Param, Put, Query, Req, Res } from '@nestjs/common';
-import { ApiNoContentResponse } from '@nestjs/swagger';
+import { Body, Controller, Delete, Get, Param, Put, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import {
   nearbyListSchema,
@@ -49,8 +49,7 @@ export class StoresController {
 
   @AdminOnly()
   @Delete('admin/stores/:id')
-  @HttpCode(204)
-  @ApiNoContentResponse({ description: 'The store is deleted' })
+  @ReturnsNothing('The store is deleted')
   @Refuses(404, 'No store has this id')
   delete(@Param('id', { schema: storeIdSchema }) id: string): Promise<void> {
     return this.stores.delete(id);

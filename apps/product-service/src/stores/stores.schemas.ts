@@ -1,5 +1,5 @@
+import { limitSchema, withDefault } from '@hotshelf/platform';
 import { z } from 'zod';
-import { optional, pagingSchema } from '../catalog/listing/listing.schemas.js';
 import { textSchema } from '../catalog/products/product-input.schemas.js';
 
 /** Redis's geo index stops short of the poles. */
@@ -40,8 +40,8 @@ export const storeSchema = storeInputSchema.extend({ id: storeIdSchema });
 export const nearbyQuerySchema = z.object({
   lat: decimal(lat),
   lng: decimal(lng),
-  radiusKm: optional(decimal(radiusKm)).transform((km) => km ?? DEFAULT_RADIUS_KM),
-  limit: pagingSchema.shape.limit,
+  radiusKm: withDefault(decimal(radiusKm), DEFAULT_RADIUS_KM),
+  limit: limitSchema(),
 });
 
 const nearbyStoreSchema = storeSchema.extend({ distanceKm: z.number().describe('To the metre') });

@@ -1,5 +1,6 @@
+import { limitSchema } from '@hotshelf/platform';
 import { z } from 'zod';
-import { filterSchema, limitSchema } from '../catalog/listing/listing.schemas.js';
+import { filterSchema } from '../catalog/listing/listing.schemas.js';
 
 export const suggestQuerySchema = z.object({ q: filterSchema.shape.q, limit: limitSchema(10) });
 

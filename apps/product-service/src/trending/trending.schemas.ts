@@ -1,5 +1,5 @@
+import { limitSchema, optional } from '@hotshelf/platform';
 import { z } from 'zod';
-import { limitSchema, optional } from '../catalog/listing/listing.schemas.js';
 import { PRODUCT_LIMITS, textSchema } from '../catalog/products/product-input.schemas.js';
 
 export const trendingQuerySchema = z.object({

@@ -1,20 +1,18 @@
-import { AdminOnly, Refuses, Returns } from '@hotshelf/platform';
+import { AdminOnly, type Paging, pagingSchema, Refuses, Returns, ReturnsNothing } from '@hotshelf/platform';
 import {
   applyDecorators,
   Body,
   Controller,
   Delete,
   Get,
-  HttpCode,
   Param,
   Patch,
   Post,
   Query,
   Res,
 } from '@nestjs/common';
-import { ApiHeader, ApiNoContentResponse } from '@nestjs/swagger';
+import { ApiHeader } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { type Paging, pagingSchema } from '../listing/listing.schemas.js';
 import { idSchema, type ProductDraft, productDraftSchema } from '../products/product-input.schemas.js';
 import { type AdminProduct, adminProductSchema, toAdminProduct } from '../products/product-output.schemas.js';
 import type { Product } from '../products/product.entity.js';
@@ -79,8 +77,7 @@ export class AdminProductsController {
 
   @Delete(':id')
   @OneProduct()
-  @HttpCode(204)
-  @ApiNoContentResponse({ description: 'The product is deleted' })
+  @ReturnsNothing('The product is deleted')
   remove(
     @Param('id', { schema: idSchema }) id: string,
     @Res({ passthrough: true }) reply: FastifyReply,

@@ -1,8 +1,7 @@
-import { Database, Problem } from '@hotshelf/platform';
+import { Database, type Paging, Problem } from '@hotshelf/platform';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { decodeCursor, encodeCursor } from '../listing/cursor.js';
-import type { Paging } from '../listing/listing.schemas.js';
+import { newestPage, serialBefore } from '../listing/cursor.js';
 import type { ProductDraft, VariantDraft } from '../products/product-input.schemas.js';
 import { toAdminProduct } from '../products/product-output.schemas.js';
 import { SELECT_PRODUCTS } from '../products/product-rows.js';
@@ -25,16 +24,12 @@ export class AdminProductsService {
 
   /** Products of every status, newest first. */
   async list({ limit, cursor }: Paging): Promise<AdminPage> {
-    const [before = Number.MAX_SAFE_INTEGER] = cursor === undefined ? [] : decodeCursor('newest', cursor);
     const products = await this.database.query<Product>(
       `${SELECT_PRODUCTS} WHERE serial < $1 ORDER BY serial DESC LIMIT $2`,
-      [before, limit + 1],
+      [serialBefore(cursor) ?? Number.MAX_SAFE_INTEGER, limit + 1],
     );
-    const last = products.length > limit ? products[limit - 1] : undefined;
-    return {
-      items: products.slice(0, limit).map((product) => toAdminProduct(product, this.shop.currency)),
-      nextCursor: last ? encodeCursor('newest', [last.serial]) : null,
-    };
+    const { items, nextCursor } = newestPage(products, limit, ({ serial }) => serial);
+    return { items: items.map((product) => toAdminProduct(product, this.shop.currency)), nextCursor };
   }
 
   async get(id: string, ifMatch: string | undefined): Promise<Product> {

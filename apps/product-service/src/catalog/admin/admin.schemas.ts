@@ -1,3 +1,4 @@
+import { pageSchema } from '@hotshelf/platform';
 import { z } from 'zod';
 import {
   productDraftSchema,
@@ -18,10 +19,7 @@ export const productPatchSchema = productDraftSchema
 
 export const stockChangeSchema = z.strictObject({ delta: stockSchema });
 
-export const adminPageSchema = z.object({
-  items: z.array(adminProductSchema),
-  nextCursor: z.string().nullable(),
-});
+export const adminPageSchema = pageSchema(adminProductSchema);
 
 export type ProductPatch = z.output<typeof productPatchSchema>;
 export type StockChange = z.output<typeof stockChangeSchema>;

@@ -1,5 +1,5 @@
 import { AdminOnly, IdempotencyKey, Refuses, Returns } from '@hotshelf/platform';
-import { Body, Controller, HttpCode, Param, Post } from '@nestjs/common';
+import { Body, Controller, Param, Post } from '@nestjs/common';
 import { idSchema } from '../products/product-input.schemas.js';
 import { type AdminVariant, adminVariantSchema } from '../products/product-output.schemas.js';
 import { type StockChange, stockChangeSchema } from './admin.schemas.js';
@@ -11,7 +11,6 @@ export class StockController {
   constructor(private readonly stock: StockService) {}
 
   @Post(':id/stock')
-  @HttpCode(200)
   @Returns(adminVariantSchema)
   @Refuses(404, 'No variant has this id')
   @Refuses(409, 'Stock would fall below zero, and the variant allows no backorders')

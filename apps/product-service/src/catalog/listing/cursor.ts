@@ -31,3 +31,21 @@ export function decodeCursor(sort: Sort, cursor: string): Position {
     ]);
   }
 }
+
+/** The serial that a newest-first page starts below. Undefined for the first page. */
+export function serialBefore(cursor: string | undefined): number | undefined {
+  return cursor === undefined ? undefined : Number(decodeCursor('newest', cursor)[0]);
+}
+
+/** Cuts a newest-first page from rows that were read past its `limit`, which tells whether another follows. */
+export function newestPage<Row>(
+  rows: Row[],
+  limit: number,
+  serialOf: (row: Row) => number,
+): { items: Row[]; nextCursor: string | null } {
+  const items = rows.slice(0, limit);
+  return {
+    items,
+    nextCursor: rows.length > limit ? encodeCursor('newest', [serialOf(items.at(-1)!)]) : null,
+  };
+}

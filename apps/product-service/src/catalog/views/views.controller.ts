@@ -1,7 +1,6 @@
-import { CurrentViewer, Refuses, ShopperOrVisitor, type Viewer } from '@hotshelf/platform';
+import { CurrentViewer, Refuses, ReturnsNothing, ShopperOrVisitor, type Viewer } from '@hotshelf/platform';
 import { clientAddress } from '@hotshelf/redis';
-import { Controller, HttpCode, Ip, Param, Post } from '@nestjs/common';
-import { ApiNoContentResponse } from '@nestjs/swagger';
+import { Controller, Ip, Param, Post } from '@nestjs/common';
 import { addressSchema } from '../products/product-input.schemas.js';
 import { ProductsService } from '../products/products.service.js';
 import { ProductViews } from './product-views.service.js';
@@ -15,8 +14,7 @@ export class ViewsController {
   ) {}
 
   @Post()
-  @HttpCode(204)
-  @ApiNoContentResponse({ description: 'The view was taken' })
+  @ReturnsNothing('The view was taken')
   @Refuses(404, 'The storefront has no product with this handle or id')
   async record(
     @Param('handle', { schema: addressSchema }) handleOrId: string,

@@ -1,6 +1,12 @@
-import { CurrentShopper, Refuses, Returns, type Shopper, ShopperOnly } from '@hotshelf/platform';
-import { Controller, Delete, Get, HttpCode, Param, Put } from '@nestjs/common';
-import { ApiNoContentResponse } from '@nestjs/swagger';
+import {
+  CurrentShopper,
+  Refuses,
+  Returns,
+  ReturnsNothing,
+  type Shopper,
+  ShopperOnly,
+} from '@hotshelf/platform';
+import { Controller, Delete, Get, Param, Put } from '@nestjs/common';
 import { type Following, followingSchema, shopperIdSchema } from '../loyalty.schemas.js';
 import { FollowsService, MAX_FOLLOWS } from './follows.service.js';
 
@@ -16,8 +22,7 @@ export class FollowsController {
   }
 
   @Put(':shopperId')
-  @HttpCode(204)
-  @ApiNoContentResponse({ description: 'The caller follows this shopper' })
+  @ReturnsNothing('The caller follows this shopper')
   @Refuses(409, `The caller already follows ${MAX_FOLLOWS} shoppers`)
   follow(
     @CurrentShopper() me: Shopper,
@@ -27,8 +32,7 @@ export class FollowsController {
   }
 
   @Delete(':shopperId')
-  @HttpCode(204)
-  @ApiNoContentResponse({ description: 'The caller does not follow this shopper' })
+  @ReturnsNothing('The caller does not follow this shopper')
   unfollow(
     @CurrentShopper() me: Shopper,
     @Param('shopperId', { schema: shopperIdSchema }) id: string,
