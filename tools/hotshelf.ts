@@ -1,36 +1,40 @@
 #!/usr/bin/env node
 import { existsSync } from 'node:fs';
-import { importCommand } from './import-command.js';
-import { runningService } from './launcher/address.js';
-import { startCommand } from './launcher/start.js';
+import { UsageError } from './commands/command.js';
+import { importCommand } from './commands/import.js';
+import { startCommand } from './commands/start.js';
+import { printable } from './printable.js';
+
+const COMMANDS = [startCommand, importCommand];
 
 const USAGE = `Usage: hotshelf COMMAND
-
-  start                   Run the service, with a local Postgres and Redis unless
-                          DATABASE_URL and REDIS_URL name others
-    --watch               Rebuild and restart when the source changes
-
-  import FILE             Import a catalog into the running service
-    --dry-run             Report what would change, and write nothing
-    --source NAME         Keep this supplier's ids apart from others'
-    --map field=Column    Name a column that is not recognised, such as title=Nombre
+${COMMANDS.map(({ usage }) => usage).join('\n')}
 
 Settings come from the environment, then from a .env file in this folder.`;
 
+/** Returns the exit code: 0 done, 1 failed, 2 wrong usage. */
 async function run(argv: string[]): Promise<number> {
   if (argv.includes('--help') || argv.includes('-h')) {
     console.log(USAGE);
     return 0;
   }
-  if (existsSync('.env')) process.loadEnvFile();
-  const [command, ...args] = argv;
-  if (command === 'start') return startCommand(args);
-  if (command === 'import') return importCommand(args, runningService());
-  console.error(command ? `There is no command "${command}".\n\n${USAGE}` : USAGE);
-  return 2;
+  const [name, ...args] = argv;
+  const command = COMMANDS.find((each) => each.name === name);
+  if (!command) {
+    console.error(name ? `There is no command "${name}".\n\n${USAGE}` : USAGE);
+    return 2;
+  }
+  try {
+    if (existsSync('.env')) process.loadEnvFile();
+    await command.run(args);
+    return 0;
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    console.error(printable(message));
+    if (!(error instanceof UsageError || String(code).startsWith('ERR_PARSE_ARGS'))) return 1;
+    console.error(`\nUsage:${command.usage}`);
+    return 2;
+  }
 }
 
-process.exitCode = await run(process.argv.slice(2)).catch((error: Error) => {
-  console.error(error.message);
-  return 1;
-});
+process.exitCode = await run(process.argv.slice(2));

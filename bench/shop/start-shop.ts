@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ImportReport } from '../../tools/import-command.js';
+import type { ImportReport } from '../../tools/importer/import-file.js';
 import { localPostgres } from '../../tools/servers/find.js';
 import { freePort } from '../../tools/servers/ports.js';
 import { queryOnce } from '../../tools/servers/postgres.js';

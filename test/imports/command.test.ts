@@ -1,28 +1,28 @@
 import { mkdtempSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, test, vi } from 'vitest';
-import { importCommand } from '../../tools/import-command.js';
-import { freePort, LOOPBACK } from '../../tools/servers/ports.js';
+import { afterAll, expect, test } from 'vitest';
+import { fromPackageRoot } from '../../tools/package-root.js';
+import { Child } from '../../tools/servers/child.js';
+import { freePort } from '../../tools/servers/ports.js';
 import { startService } from '../support/service.js';
 import { csv, rowCount } from './client.js';
 
 const service = await startService();
 const folder = mkdtempSync(join(tmpdir(), 'hotshelf-import-'));
 afterAll(() => rmSync(folder, { recursive: true }));
-vi.stubEnv('INIT_CWD', folder);
 writeFileSync(join(folder, 'wares.csv'), csv('Ware,price', 'Cup,2', 'Pot,\u001B[2Jask'));
 writeFileSync(join(folder, 'huge.csv'), '');
 truncateSync(join(folder, 'huge.csv'), 201 * 1024 * 1024);
 
-async function run(args: string[], adminKey = service.adminKey, url = service.url) {
-  const lines: string[] = [];
-  for (const stream of ['log', 'error'] as const) {
-    vi.spyOn(console, stream).mockImplementation((line: string) => void lines.push(line));
-  }
-  const code = await importCommand(args, { url, adminKey });
-  vi.restoreAllMocks();
-  return { code, output: lines.join('\n') };
+async function run(args: string[], settings = {}) {
+  const child = new Child([process.execPath, fromPackageRoot('dist/tools/hotshelf.js'), 'import', ...args], {
+    name: 'The import',
+    // As npm runs a script.
+    cwd: fromPackageRoot('.'),
+    env: { ...service.env, INIT_CWD: folder, ...settings },
+  });
+  return { code: await child.exited, output: child.output };
 }
 
 test('a dry run says that it wrote nothing', async () => {
@@ -39,9 +39,10 @@ test("the command imports a file from the caller's folder, and prints rejected r
   expect(output).not.toContain('\u001B');
 });
 
-test.each([
+test.concurrent.each([
   [[], 2, 'Usage'],
   [['wares.csv', '--map', 'title'], 2, 'field=Column'],
+  [['wares.csv', '--dryrun'], 2, '--dry-run'],
   [['gone.csv'], 1, 'no such file'],
   [['huge.csv'], 1, '413'],
   [['.'], 1, 'is a folder'],
@@ -51,9 +52,11 @@ test.each([
 });
 
 test('a wrong key, and a service that is not running, are named', async () => {
-  expect(await run(['wares.csv'], 'wrong')).toEqual({ code: 1, output: expect.stringContaining('401') });
-  const unused = `http://${LOOPBACK}:${await freePort()}`;
-  expect(await run(['wares.csv'], service.adminKey, unused)).toEqual({
+  expect(await run(['wares.csv'], { ADMIN_API_KEY: 'wrong' })).toEqual({
+    code: 1,
+    output: expect.stringContaining('401'),
+  });
+  expect(await run(['wares.csv'], { PORT: String(await freePort()) })).toEqual({
     code: 1,
     output: expect.stringContaining('npm start'),
   });

@@ -1,11 +1,16 @@
 import { isIPv6 } from 'node:net';
-import type { RunningService } from '../import-command.js';
+import { startLine } from '../invocation.js';
 import { LOOPBACK } from '../servers/ports.js';
 import { readRecord } from './records.js';
 
 const DEFAULT_PORT = 3000;
 
-export interface Address {
+export interface RunningService {
+  url: string;
+  adminKey: string;
+}
+
+interface Address {
   host: string;
   port: number;
   url: string;
@@ -28,7 +33,7 @@ export function runningService(): RunningService {
   const adminKey = process.env.ADMIN_API_KEY || started?.adminKey;
   if (!adminKey) {
     throw new Error(
-      'No service is running from this folder. Start one with "npm start", or name one with HOST, PORT and ADMIN_API_KEY.',
+      `No service is running from this folder. Start one with "${startLine()}", or name one with HOST, PORT and ADMIN_API_KEY.`,
     );
   }
   return {

@@ -13,7 +13,7 @@ export async function lockFolder(): Promise<() => void> {
   if (await isHeld()) {
     const url = readRecord('running')?.url;
     throw new Error(
-      `Hotshelf is already running from this folder${url ? `, at ${url}` : ''}. Stop it with Ctrl-C first.`,
+      `A service is already running from this folder${url ? `, at ${url}` : ''}. Stop it with Ctrl-C first.`,
     );
   }
   rmSync(SOCKET, { force: true });

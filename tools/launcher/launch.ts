@@ -1,5 +1,4 @@
-import { parseArgs } from 'node:util';
-import { importFile, type RunningService } from '../import-command.js';
+import { startLine } from '../invocation.js';
 import { fromPackageRoot } from '../package-root.js';
 import { Child } from '../servers/child.js';
 import { createLocalFolder } from '../servers/local-folder.js';
@@ -7,7 +6,8 @@ import { isPortTaken } from '../servers/ports.js';
 import { serviceAddress } from './address.js';
 import { lockFolder } from './folder-lock.js';
 import { projectPostgres, projectRedis, shopDatabase, waitForLeftovers } from './local-servers.js';
-import { deleteRecord, lastingSecrets, readRecord, writeRecord } from './records.js';
+import { deleteRecord, lastingSecrets, writeRecord } from './records.js';
+import { finishSampleCatalog } from './sample-catalog.js';
 
 const SERVE = ['--enable-source-maps', fromPackageRoot('dist/apps/product-service/src/main.js')];
 const WATCH = [
@@ -19,7 +19,6 @@ const WATCH = [
   '--no-shell',
 ];
 const WATCH_PAGES = [fromPackageRoot('dist/tools/pages.js'), 'watch'];
-const SAMPLE_CATALOG = fromPackageRoot('apps/product-service/sample-catalog.csv');
 
 interface Launch {
   watch: boolean;
@@ -29,34 +28,15 @@ interface Launch {
   onStop: (step: () => unknown) => void;
 }
 
-/** Runs `hotshelf start` until a signal ends it, and returns its exit code. */
-export async function startCommand(args: string[]): Promise<number> {
-  const { watch } = parseArgs({ args, options: { watch: { type: 'boolean', default: false } } }).values;
-  const stopping = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopping.abort());
-  // A closed terminal must not cut the shutdown short.
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => stopping.abort());
-
-  const stopSteps: (() => unknown)[] = [];
-  try {
-    await launch({ watch, signal: stopping.signal, onStop: (step) => stopSteps.unshift(step) });
-  } catch (error) {
-    if (!stopping.signal.aborted) throw error;
-  } finally {
-    for (const step of stopSteps) await step();
-  }
-  return 0;
-}
-
 /** Always ends by throwing: the service runs until it is stopped or fails. */
-async function launch({ watch, signal, onStop }: Launch): Promise<never> {
+export async function launch({ watch, signal, onStop }: Launch): Promise<never> {
   const { host, port, url } = serviceAddress();
   createLocalFolder();
   onStop(await lockFolder());
   await waitForLeftovers();
   if (await isPortTaken(port, host)) {
     throw new Error(
-      `Port ${port} is taken. Stop the program that uses it, or choose another: PORT=${port + 1} npm start`,
+      `Port ${port} is taken. Stop the program that uses it, or choose another: PORT=${port + 1} ${startLine()}`,
     );
   }
   const adminKey = process.env.ADMIN_API_KEY || lastingSecrets().adminKey;
@@ -118,13 +98,4 @@ async function startMissingServers({ signal, onStop }: Omit<Launch, 'watch'>): P
     local.urls.REDIS_URL = redis.url;
   }
   return local;
-}
-
-/** Importing again never duplicates, so this also completes a first start that was interrupted. */
-async function finishSampleCatalog(service: RunningService): Promise<void> {
-  // With no worker, the import would wait for ever.
-  if (!readRecord('sample-pending') || process.env.WORKERS === 'off') return;
-  const { products } = await importFile(SAMPLE_CATALOG, service);
-  deleteRecord('sample-pending');
-  console.log(`\nLoaded ${products} sample products.`);
 }

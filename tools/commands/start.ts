@@ -1,0 +1,34 @@
+import { parseArgs } from 'node:util';
+import { isInOwnProject } from '../invocation.js';
+import { launch } from '../launcher/launch.js';
+import type { Command } from './command.js';
+
+export const startCommand: Command = {
+  name: 'start',
+  usage: `
+  start                   Run the service, with a local Postgres and Redis unless
+                          DATABASE_URL and REDIS_URL name others
+    --watch               Rebuild and restart when the source changes`,
+
+  async run(args) {
+    const { watch } = parseArgs({ args, options: { watch: { type: 'boolean', default: false } } }).values;
+    if (watch && !isInOwnProject()) {
+      throw new Error(
+        '--watch rebuilds the source, and this folder does not have it. Leave it out, or run "npm run start:dev" in a checkout or a skeleton.',
+      );
+    }
+    const stopping = new AbortController();
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopping.abort());
+    // A closed terminal must not cut the shutdown short.
+    for (const stream of [process.stdout, process.stderr]) stream.on('error', () => stopping.abort());
+
+    const stopSteps: (() => unknown)[] = [];
+    try {
+      await launch({ watch, signal: stopping.signal, onStop: (step) => stopSteps.unshift(step) });
+    } catch (error) {
+      if (!stopping.signal.aborted) throw error;
+    } finally {
+      for (const step of stopSteps) await step();
+    }
+  },
+};
