@@ -28,7 +28,9 @@ export class CacheBinder implements OnModuleInit {
 
   /** Undefined for an instance that no application provides. */
   static of(host: Host): CacheBinder | undefined {
-    if (host[BINDER] || unprovided.has(host)) return host[BINDER];
+    if (host[BINDER] instanceof CacheBinder) return host[BINDER];
+    // Anything else there is a mock, from a testing module that fills in every missing provider.
+    if (host[BINDER] || unprovided.has(host)) return undefined;
     for (const binder of running) binder.#bindSingletons();
     if (!host[BINDER]) unprovided.add(host);
     return host[BINDER];

@@ -1,4 +1,5 @@
 import { types } from 'node:util';
+import { deserialize, serialize } from 'node:v8';
 import { HotshelfError } from '../core/errors.js';
 import { describeClass } from './classes.js';
 
@@ -22,9 +23,11 @@ export function isPlain(value: unknown, depth = 0): boolean {
   return true;
 }
 
-/** What the structured clone algorithm restores by itself. */
+/** What a structured clone restores by itself: Node's own built-ins, which are not the globals of a Jest test. */
 const CLONED_PROTOTYPES = new Set<unknown>(
-  [Object, Array, Map, Set, Date, RegExp].map((type) => type.prototype),
+  [{}, [], new Map(), new Set(), new Date(), /./].map((sample) =>
+    Object.getPrototypeOf(deserialize(serialize(sample))),
+  ),
 );
 
 /** The objects within `value` whose prototype a structured clone would lose. Throws on what it would damage. */
