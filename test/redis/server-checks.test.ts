@@ -1,4 +1,11 @@
-import { defineListQueue, defineStream, ListQueueService, LockService, StreamService } from '@hotshelf/redis';
+import {
+  BloomFilterService,
+  defineListQueue,
+  defineStream,
+  ListQueueService,
+  LockService,
+  StreamService,
+} from '@hotshelf/redis';
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo } from 'node:net';
 import { expect, it, onTestFinished, vi } from 'vitest';
@@ -16,14 +23,14 @@ async function startWith(...settings: string[]) {
   return { ...node, url: `redis://${LOOPBACK}:${node.port}` };
 }
 
-/** The same server, seeming older: `replacement` must be as long as what it replaces in the replies. */
-async function disguised(serverUrl: string, pattern: RegExp, replacement: string) {
+/** The same server, seeming another: `replacement` must be as long as what it replaces in the replies. */
+async function disguised(serverUrl: string, pattern: RegExp, replacement: string | (() => string)) {
   const url = new URL(serverUrl);
   const port = Number(url.port);
   const proxy = createServer((client) => {
     const server = connect(port, LOOPBACK);
     client.pipe(server).on('data', (reply: Buffer) => {
-      client.write(reply.toString('latin1').replace(pattern, replacement), 'latin1');
+      client.write(reply.toString('latin1').replace(pattern, replacement as string), 'latin1');
     });
     for (const socket of [client, server]) socket.on('error', () => {});
     server.on('close', () => client.destroy());
@@ -61,6 +68,8 @@ it('a user without INFO boots, and is told why it gets no lock', async () => {
   const { app, redis } = await startReplica(deployment({ url: `redis://shop:secret@${LOOPBACK}:${port}` }));
   expect(redis.isUp).toBe(true);
   await expect(app.get(LockService).tryAcquire('job')).rejects.toThrow('+info');
+  const filter = app.get(BloomFilterService).filter({ name: 'codes', capacity: 10 });
+  expect(await filter.mightContain('any')).toBe(true);
 });
 
 it('a database that the server lacks is an outage, and nothing goes to database 0 instead', async () => {
@@ -98,6 +107,19 @@ it('a Redis too old stops the boot, in either role', async () => {
 it('a Redis whose restarts cannot be seen stops the boot', async () => {
   const url = await disguised(sharedRedisUrl(), /run_id/, 'hidden');
   await expect(startReplica(deployment({ url }))).rejects.toThrow('state Redis has no run_id');
+});
+
+it('a proxy that changes servers under an open connection costs the cache its entries', async () => {
+  let runId = 'a';
+  const url = await disguised(sharedRedisUrl(), /(?<=run_id:)\w/, () => runId);
+  const { cache } = await startReplica(deployment({ url }));
+  const read = (price: number) => cache.getOrLoad('price', () => price, { ttl: '1h' });
+  expect([await read(1), await read(2)]).toEqual([1, 1]);
+
+  runId = 'b';
+  await eventually(async () => expect(await read(2)).toBe(2));
+  // Once it is trusted again, it keeps a value, and not the one from before.
+  await eventually(async () => expect([await read(3), await read(4)]).toEqual([3, 3]));
 });
 
 it('a Postgres too old stops the boot', async () => {

@@ -276,7 +276,7 @@ test('mistakes are refused with their cause', async () => {
   expect(() => defineStream('{a}')).toThrow('cannot name a stream');
   expect(() => defineStream('a', { dropGroupsAfter: '1s' })).toThrow('5s or more');
   expect(() => consume({ group: '' })).toThrow('cannot name a group');
-  expect(() => consume({ concurrency: 1001 })).toThrow('1000 at most');
+  expect(() => consume({ concurrency: 1001 })).toThrow('from 1 to 1000');
   expect(() => consume({ maxAttempts: 0 })).toThrow('maxAttempts must be');
   expect(() => consume({ claimAfter: '5ms' })).toThrow('100ms or more');
   await expect(publish(undefined)).rejects.toThrow('must be JSON');

@@ -5,14 +5,15 @@ export { createRedisClient, type RedisClient } from './core/client.js';
 export { RedisConnection } from './core/connection.js';
 export { toMs, type Duration } from './core/duration.js';
 export { HotshelfError, isRedisUnavailable, type ErrorCode } from './core/errors.js';
-export { keyPart, Keyspace } from './core/keys.js';
+export { Keyspace } from './core/keys.js';
 export { OutageLog } from './core/outage-log.js';
 export { RedisService } from './core/redis.service.js';
 export { script, type Script, type ScriptOptions } from './core/script.js';
 export { Workers, type Work } from './core/workers.js';
 
-export type { BloomFilter, BloomFilterOptions } from './bloom-filter/bloom-filter.js';
+export type { BloomFilter } from './bloom-filter/bloom-filter.js';
 export { BloomFilterService } from './bloom-filter/bloom-filter.service.js';
+export type { BloomFilterOptions } from './bloom-filter/bloom-filter.types.js';
 
 export { CACHE_CHANNEL, type CacheEvent } from './cache/cache-events.js';
 export { CacheService } from './cache/cache.service.js';
@@ -35,15 +36,15 @@ export {
 } from './leaderboard/leaderboard.types.js';
 export { periodStart } from './leaderboard/periods.js';
 
-export {
-  defineListQueue,
-  type DeadJob,
-  type JobCounts,
-  type JobHandler,
-  type ListQueue,
-  type ListQueueOptions,
-} from './list-queue/list-queue.js';
+export { defineListQueue } from './list-queue/define-list-queue.js';
 export { ListQueueService } from './list-queue/list-queue.service.js';
+export type {
+  DeadJob,
+  JobCounts,
+  JobHandler,
+  ListQueue,
+  ListQueueOptions,
+} from './list-queue/list-queue.types.js';
 
 export { HOLDS_LOCK_LUA } from './lock/lock.lua.js';
 export { LockService } from './lock/lock.service.js';
@@ -85,7 +86,8 @@ export type {
 } from './rate-limit/rate-limit.types.js';
 
 export { RecentlyViewedService } from './recently-viewed/recently-viewed.service.js';
-export type { ViewHistories, ViewHistoriesOptions } from './recently-viewed/view-histories.js';
+export type { ViewHistoriesOptions } from './recently-viewed/recently-viewed.types.js';
+export type { ViewHistories } from './recently-viewed/view-histories.js';
 
 export { defineStream, encodePayload } from './stream/define-stream.js';
 export { StreamConsumer } from './stream/stream-consumer.decorator.js';

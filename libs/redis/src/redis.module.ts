@@ -7,10 +7,10 @@ import type { CacheModuleOptions } from './cache/cache.types.js';
 import { BINDER } from './cache/decorated-method.js';
 import { TieredCache } from './cache/tiered-cache.js';
 import { RedisService, type ConnectionOptions } from './core/redis.service.js';
+import { Workers, type WorkersOptions } from './core/workers.js';
 import { LeaderboardService } from './leaderboard/leaderboard.service.js';
 import { ListQueueService } from './list-queue/list-queue.service.js';
 import { LockService } from './lock/lock.service.js';
-import { Workers, type WorkersOptions } from './core/workers.js';
 import { MatchPoolService } from './match-pool/match-pool.service.js';
 import { PriceIndexService } from './price-index/price-index.service.js';
 import { installGuards } from './rate-limit/install-guards.js';
@@ -19,7 +19,7 @@ import { RateLimitGuard } from './rate-limit/rate-limit.guard.js';
 import { RateLimitService } from './rate-limit/rate-limit.service.js';
 import type { RateLimitModuleOptions } from './rate-limit/rate-limit.types.js';
 import { RecentlyViewedService } from './recently-viewed/recently-viewed.service.js';
-import { StreamConsumerScanner } from './stream/stream-consumer.decorator.js';
+import { ConsumerScanner } from './stream/consumer-scanner.js';
 import { StreamService } from './stream/stream.service.js';
 import { TrendingService } from './trending/trending.service.js';
 import { TypeaheadService } from './typeahead/typeahead.service.js';
@@ -78,7 +78,7 @@ const SERVICES = [
         { rateLimit }: RedisModuleOptions,
       ) => installGuards(limiter, modules, config, rateLimit),
     },
-    StreamConsumerScanner,
+    ConsumerScanner,
     ...SERVICES,
   ],
   exports: [RedisService, Workers, BINDER, ...SERVICES],

@@ -1,10 +1,10 @@
 import { script } from '../core/script.js';
 
 // The filter is one string, so that its "complete" mark disappears with its bits:
-// 16 bytes of fingerprint, 16 that name this incarnation, 1 for the mark, then the bits.
+// 16 bytes of fingerprint, 16 that name this generation, 1 for the mark, then the bits.
 export const HEADER_BITS = 33 * 8;
 
-/** Sets bits, first starting afresh if the filter is missing or not the expected one. Returns its incarnation. */
+/** Sets bits, first starting afresh if the filter is missing or not the expected one. Returns its generation. */
 export const setBits = script({
   filter: 'key',
   fingerprint: 'string',
@@ -19,9 +19,9 @@ export const setBits = script({
   return redis.call('GETRANGE', filter, 16, 31)
 `);
 
-/** Marks the filter complete, unless it was lost since `incarnation` was read. */
-export const markComplete = script({ filter: 'key', incarnation: 'string' }).returning<0 | 1>(`
-  if redis.call('GETRANGE', filter, 16, 31) ~= incarnation then return 0 end
+/** Marks the filter complete, unless it was lost since `generation` was read. */
+export const markComplete = script({ filter: 'key', generation: 'string' }).returning<0 | 1>(`
+  if redis.call('GETRANGE', filter, 16, 31) ~= generation then return 0 end
   redis.call('SETRANGE', filter, 32, '1')
   return 1
 `);

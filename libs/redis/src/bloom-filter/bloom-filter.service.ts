@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { RedisService } from '../core/redis.service.js';
-import { BloomFilter, type BloomFilterOptions } from './bloom-filter.js';
+import { BloomFilter } from './bloom-filter.js';
+import type { BloomFilterOptions } from './bloom-filter.types.js';
 
 /** Bloom filters on plain Redis strings, to keep a flood of made-up ids from the cache and the database. */
 @Injectable()

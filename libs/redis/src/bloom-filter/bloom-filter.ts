@@ -3,28 +3,21 @@ import type { RedisConnection } from '../core/connection.js';
 import { HotshelfError, isRedisUnavailable, requireInteger } from '../core/errors.js';
 import { uniqueToken } from '../core/token.js';
 import { HEADER_BITS, markComplete, setBits, testBits } from './bloom-filter.lua.js';
-
-export interface BloomFilterOptions {
-  name: string;
-  /** How many items it will hold. Past this, it says "maybe" more often. */
-  capacity: number;
-  /** The share of absent items that get a "maybe". Default: 0.01. */
-  errorRate?: number;
-}
+import type { BloomFilterOptions } from './bloom-filter.types.js';
 
 const MAX_BITS = 2 ** 30;
 const ITEMS_PER_CALL = 200;
 
 /** Knows what does not exist. It says "maybe" whenever it is missing, partly built or unreachable. */
 export class BloomFilter {
-  readonly #redis: RedisConnection;
-  readonly #key: string;
   readonly #bits: number;
   readonly #hashes: number;
 
-  constructor(redis: RedisConnection, key: string, { capacity, errorRate = 0.01 }: BloomFilterOptions) {
-    this.#redis = redis;
-    this.#key = key;
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly key: string,
+    { capacity, errorRate = 0.01 }: BloomFilterOptions,
+  ) {
     this.#bits = Math.ceil((-requireInteger('capacity', capacity, 1) * Math.log(errorRate)) / Math.LN2 ** 2);
     this.#hashes = Math.ceil(-Math.log2(errorRate));
     if (!(this.#bits > 0 && this.#bits <= MAX_BITS)) {
@@ -50,37 +43,37 @@ export class BloomFilter {
    * something that exists. If Redis is down this throws, and `commit` does not run.
    */
   async add<T>(items: readonly string[], commit: () => PromiseLike<T>): Promise<T> {
-    const incarnation = await this.#set(items);
+    const generation = await this.#set(items);
     const result = await commit();
     // A filter lost meanwhile may have been built again from a database that did not have these rows yet.
     await this.#set([])
-      .then((current) => (current === incarnation ? current : this.#set(items)))
+      .then((current) => (current === generation ? current : this.#set(items)))
       .catch(() => {});
     return result;
   }
 
   /** Adds every item that exists, then lets the filter say "no". False if Redis lost it along the way. */
   async build(everyItem: () => AsyncIterable<readonly string[]>): Promise<boolean> {
-    const incarnation = await this.#set([]);
+    const generation = await this.#set([]);
     for await (const items of everyItem()) await this.#set(items);
-    return (await this.#redis.run(markComplete, { filter: this.#key, incarnation })) === 1;
+    return (await this.redis.run(markComplete, { filter: this.key, generation })) === 1;
   }
 
-  /** Resolves to the incarnation that took the first of the items. */
+  /** Resolves to the generation that took the first of the items. */
   async #set(items: readonly string[]): Promise<string> {
-    const input = { filter: this.#key, fingerprint: await this.#fingerprint(), fresh: uniqueToken() };
+    const input = { filter: this.key, fingerprint: await this.#fingerprint(), fresh: uniqueToken() };
     const offsets = items.slice(0, ITEMS_PER_CALL).flatMap((item) => this.#offsets(item));
-    const incarnation = await this.#redis.run(setBits, { ...input, offsets });
+    const generation = await this.redis.run(setBits, { ...input, offsets });
     for (let start = ITEMS_PER_CALL; start < items.length; start += ITEMS_PER_CALL) {
       await this.#set(items.slice(start, start + ITEMS_PER_CALL));
     }
-    return incarnation;
+    return generation;
   }
 
   async #test(offsets: string[]): Promise<typeof testBits.reply> {
     try {
-      return await this.#redis.run(testBits, {
-        filter: this.#key,
+      return await this.redis.run(testBits, {
+        filter: this.key,
         fingerprint: await this.#fingerprint(),
         offsets,
       });
@@ -92,7 +85,7 @@ export class BloomFilter {
 
   /** A filter of another size is of no use, nor is one on a server that may have gone back in time. */
   async #fingerprint(): Promise<string> {
-    return hash('sha1', `${this.#bits} ${this.#hashes} ${await this.#redis.incarnation()}`).slice(0, 16);
+    return hash('sha1', `${this.#bits} ${this.#hashes} ${await this.redis.incarnation()}`).slice(0, 16);
   }
 
   #offsets(item: string): string[] {

@@ -27,7 +27,6 @@ export function describeClass(prototype: object): ClassFacts {
     hasPrivateFields: /\bthis\.#|\b__classPrivateField|\b_class_private_field/.test(source),
   };
   facts.set(prototype, learned);
-
   return learned;
 }
 

@@ -26,11 +26,8 @@ interface Source {
 /** The fetches running in this process, one per key, shared by the reads that may safely join them. */
 export class Flights {
   readonly #flights = new Map<string, Flight>();
-  readonly #source: Source;
 
-  constructor(source: Source) {
-    this.#source = source;
-  }
+  constructor(private readonly source: Source) {}
 
   share(lookup: Lookup, mayTakeOver = true): Promise<Entry> {
     const running = this.#flights.get(lookup.key);
@@ -39,7 +36,7 @@ export class Flights {
     lookup.onWait?.();
     const shared = (running.shared ??= this.#withDeadline(lookup.key, running));
     // The running load may have begun before an invalidation that went unheard. The next one cannot have.
-    if (running.startedAt !== undefined && !this.#source.isInformed()) return this.#launch(lookup, shared);
+    if (running.startedAt !== undefined && !this.source.isInformed()) return this.#launch(lookup, shared);
     // Another caller's failure need not be ours. A second one is, or a queue of callers would each try.
     return mayTakeOver ? shared.catch(() => this.share(lookup, false)) : shared;
   }
@@ -82,8 +79,8 @@ export class Flights {
     if (previous) await previous.catch(() => {});
     flight.startedAt = performance.now();
     try {
-      const entry = await this.#source.fetch(lookup);
-      if (this.#flights.get(lookup.key) === flight) this.#source.keep(lookup, entry);
+      const entry = await this.source.fetch(lookup);
+      if (this.#flights.get(lookup.key) === flight) this.source.keep(lookup, entry);
       return entry;
     } finally {
       if (this.#flights.get(lookup.key) === flight) this.#flights.delete(lookup.key);

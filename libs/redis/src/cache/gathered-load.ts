@@ -9,16 +9,13 @@ export type LoadMany<T> = (missing: string[]) => ReadonlyMap<string, T> | Promis
  * waits for somebody else's. Those that wait do not hold it up: two processes could wait for each other.
  */
 export class GatheredLoad<T> {
-  readonly #loadMany: LoadMany<T>;
   #undecided = 0;
   #next: { keys: Set<string>; values: Deferred<ReadonlyMap<string, T>> } | undefined;
   #isScheduled = false;
   /** False while every read was answered from memory. */
   isNeeded = false;
 
-  constructor(loadMany: LoadMany<T>) {
-    this.#loadMany = loadMany;
-  }
+  constructor(private readonly loadMany: LoadMany<T>) {}
 
   /** Starts the read of one key, which returns a value or a promise of one. */
   read(key: string, start: (load: () => Promise<T | undefined>, onWait: () => void) => unknown): unknown {
@@ -58,7 +55,7 @@ export class GatheredLoad<T> {
   }
 
   async #call(keys: string[]): Promise<ReadonlyMap<string, T>> {
-    const values = await this.#loadMany(keys);
+    const values = await this.loadMany(keys);
     if (typeof values?.get === 'function') return values;
     throw new HotshelfError(
       'INVALID_OPTION',

@@ -32,12 +32,9 @@ export function Invalidates<
     Accepting<Tags, Parameters<M>> &
     Accepting<FromResult, [Awaited<ReturnType<M>>]>,
 ) => void {
-  type NamesOf = (...args: unknown[]) => string[];
-  const { keys, tags, fromResult } = options as InvalidatesOptions<
-    unknown,
-    unknown,
-    unknown
-  > as InvalidatesOptions<NamesOf, NamesOf, (result: unknown) => InvalidationTargets>;
+  const keys = options.keys as ((...args: unknown[]) => string[]) | undefined;
+  const tags = options.tags as ((...args: unknown[]) => string[]) | undefined;
+  const fromResult = options.fromResult as ((result: unknown) => InvalidationTargets) | undefined;
 
   return (prototype, _property, descriptor) =>
     wrapMethod(prototype, descriptor, (method): Method => {

@@ -20,7 +20,6 @@ interface Delivery {
  * during the one before. A round that fails is kept and tried again until Redis takes it.
  */
 export class InvalidationQueue {
-  readonly #delivery: Delivery;
   readonly #log = new OutageLog('Cache invalidation');
   readonly #keys = new Set<string>();
   readonly #tags = new Set<string>();
@@ -30,9 +29,7 @@ export class InvalidationQueue {
   #failingSince: number | undefined;
   #isStopping = false;
 
-  constructor(delivery: Delivery) {
-    this.#delivery = delivery;
-  }
+  constructor(private readonly delivery: Delivery) {}
 
   /** Resolves to true once delivered, or to false once any read lease that might exist has run out. */
   add(invalidation: Invalidation): Promise<boolean> {
@@ -57,7 +54,7 @@ export class InvalidationQueue {
       const isSent = await this.#sendRound();
       if (isSent === (this.#failingSince !== undefined)) {
         this.#failingSince = isSent ? undefined : performance.now();
-        this.#delivery.onFailing(!isSent);
+        this.delivery.onFailing(!isSent);
       }
       if (isSent || performance.now() - this.#failingSince! >= READ_LEASE_MS) {
         for (const resolve of waiting) resolve(isSent);
@@ -70,10 +67,10 @@ export class InvalidationQueue {
   }
 
   async #sendRound(): Promise<boolean> {
-    if (!this.#delivery.isReachable()) return false;
+    if (!this.delivery.isReachable()) return false;
     const round = this.#take();
     try {
-      await this.#delivery.send(round);
+      await this.delivery.send(round);
       this.#log.worked();
       return true;
     } catch (error) {

@@ -16,10 +16,8 @@ const BYTES_PER_TAG = 250;
 export class MemoryTier<Value extends { payload: string } = CachedValue> {
   readonly #entries: LRUCache<string, MemoryEntry<Value>>;
   readonly #keysByTag = new Map<string, Set<string>>();
-  readonly #maxBytes: number;
 
-  constructor(maxBytes: number) {
-    this.#maxBytes = maxBytes;
+  constructor(private readonly maxBytes: number) {
     this.#entries = new LRUCache({
       maxSize: maxBytes || 1,
       dispose: (entry, key) => this.#untag(key, entry),
@@ -33,7 +31,7 @@ export class MemoryTier<Value extends { payload: string } = CachedValue> {
   set(key: string, tags: readonly string[], { value, refreshAt, expiresAt }: Entry<Value>): void {
     let size = BYTES_PER_ENTRY + BYTES_PER_CHARACTER * (key.length + value.payload.length);
     for (const tag of tags) size += BYTES_PER_TAG + BYTES_PER_CHARACTER * tag.length;
-    if (size > this.#maxBytes) return;
+    if (size > this.maxBytes) return;
     this.#entries.set(key, { value, refreshAt, expiresAt, tags }, { size });
     for (const tag of tags) {
       if (!this.#keysByTag.get(tag)?.add(key)) this.#keysByTag.set(tag, new Set([key]));

@@ -22,18 +22,16 @@ export class ReadLease {
   /** Added to `performance.now()`, gives Redis's clock. */
   clockOffset = performance.timeOrigin;
 
-  readonly #bus: Bus;
-  readonly #drop: (invalidation: Invalidation) => void;
   readonly #firstMarker = new Deferred<void>();
   #subscriber: Redis | undefined;
   #position: Position | undefined;
   #unanswered = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(bus: Bus, drop: (invalidation: Invalidation) => void) {
-    this.#bus = bus;
-    this.#drop = drop;
-  }
+  constructor(
+    private readonly bus: Bus,
+    private readonly drop: (invalidation: Invalidation) => void,
+  ) {}
 
   /** The clock that all replicas share, so that they agree on expiry however their own clocks differ. */
   readonly now = (): number => Math.floor(performance.now() + this.clockOffset);
@@ -50,22 +48,22 @@ export class ReadLease {
     clearInterval(this.#timer);
     this.#timer = undefined;
     this.heldUntil = 0;
-    await this.#bus.returnLease().finally(() => this.#unsubscribe());
+    await this.bus.returnLease().finally(() => this.#unsubscribe());
   }
 
   #tick(): void {
     if (++this.#unanswered > RENEWALS_PER_LEASE) this.#unsubscribe();
-    if (!this.#bus.redis.isUp) return;
+    if (!this.bus.redis.isUp) return;
     // A failure here shows as a missing marker.
     (this.#subscriber ? this.#renew() : this.#subscribe()).catch(() => {});
   }
 
   async #subscribe(): Promise<void> {
-    const subscriber = (this.#subscriber = this.#bus.redis.dedicated(this.#bus.key));
+    const subscriber = (this.#subscriber = this.bus.redis.dedicated(this.bus.key));
     this.#unanswered = 0;
     subscriber.on('smessage', (_channel: string, text: string) => this.#receive(text));
     subscriber.on('end', () => this.#subscriber === subscriber && this.#unsubscribe());
-    await subscriber.ssubscribe(...this.#bus.channels);
+    await subscriber.ssubscribe(...this.bus.channels);
     if (this.#timer) await this.#renew();
   }
 
@@ -78,7 +76,7 @@ export class ReadLease {
 
   async #renew(): Promise<void> {
     const askedAt = Math.floor(performance.now());
-    const redisNow = await this.#bus.renewLease(askedAt);
+    const redisNow = await this.bus.renewLease(askedAt);
     // Redis read its clock between the question and the answer: move ours only as far as that demands.
     this.clockOffset = Math.min(
       Math.max(this.clockOffset, redisNow - performance.now()),
@@ -96,11 +94,11 @@ export class ReadLease {
 
   #handle(message: BusMessage): void {
     if (message.type === 'acknowledgement')
-      return this.#bus.receiveAcknowledgement(message.id, message.holder);
+      return this.bus.receiveAcknowledgement(message.id, message.holder);
 
     const previousSequence = message.type === 'marker' ? message.sequence : message.sequence - 1;
     if (this.#position?.epoch !== message.epoch || this.#position.sequence !== previousSequence) {
-      this.#drop(EVERYTHING);
+      this.drop(EVERYTHING);
     }
     this.#position = message;
 
@@ -110,8 +108,8 @@ export class ReadLease {
       return this.#firstMarker.resolve();
     }
     const notice = JSON.parse(message.notice) as Notice;
-    if (notice.sender === this.#bus.processId) return;
-    this.#drop(notice.invalidation);
-    this.#bus.acknowledge(notice);
+    if (notice.sender === this.bus.processId) return;
+    this.drop(notice.invalidation);
+    this.bus.acknowledge(notice);
   }
 }

@@ -5,7 +5,6 @@ import type { Lookup } from './cache.types.js';
 import { CachedValue } from './cached-value.js';
 import type { CallContext } from './call-context.js';
 import { newEntry, staleMs, type Entry, type Slot } from './entry.js';
-
 import type { LoadLease, RedisTier } from './redis-tier.js';
 
 /** After waiting this long for another process's load, this one loads for itself. */
@@ -15,25 +14,22 @@ const SLOWEST_POLL_MS = 50;
 
 /** Gets a value from Redis or else from its loader, so that one process at a time loads a key. */
 export class ReadThrough {
-  readonly #tier: RedisTier;
-  readonly #context: CallContext;
-  readonly #now: () => number;
   readonly #refreshing = new Set<string>();
 
-  constructor(tier: RedisTier, context: CallContext, now: () => number) {
-    this.#tier = tier;
-    this.#context = context;
-    this.#now = now;
-  }
+  constructor(
+    private readonly tier: RedisTier,
+    private readonly context: CallContext,
+    private readonly now: () => number,
+  ) {}
 
   async fetch(lookup: Lookup): Promise<Entry> {
     let lease: LoadLease | undefined;
     try {
       for (let waitedMs = 0; waitedMs < MAX_WAIT_MS;) {
-        const sighting = await this.#tier.read(lookup);
+        const sighting = await this.tier.read(lookup);
         const hit = sighting.slot && this.#serve(sighting.slot, lookup);
         if (hit) return hit;
-        if (!this.#isLeased(sighting.slot)) lease = await this.#tier.claim(sighting, lookup.options);
+        if (!this.#isLeased(sighting.slot)) lease = await this.tier.claim(sighting, lookup.options);
         if (lease) break;
 
         lookup.onWait?.();
@@ -50,8 +46,8 @@ export class ReadThrough {
   /** What a replica has, unless it is due for a refresh. It may have been invalidated since. */
   async peek(lookup: Lookup, replicas: RedisConnection): Promise<Entry | undefined> {
     try {
-      const { slot } = await this.#tier.read(lookup, replicas);
-      return slot && this.#now() < slot.refreshAt ? this.#serve(slot, lookup) : undefined;
+      const { slot } = await this.tier.read(lookup, replicas);
+      return slot && this.now() < slot.refreshAt ? this.#serve(slot, lookup) : undefined;
     } catch (error) {
       reportRedisError(lookup, error);
       return undefined;
@@ -69,10 +65,10 @@ export class ReadThrough {
     if (this.#refreshing.has(lookup.key)) return false;
     this.#refreshing.add(lookup.key);
     try {
-      const sighting = await this.#tier.read(lookup);
+      const sighting = await this.tier.read(lookup);
       if (this.#isLeased(sighting.slot)) return false;
-      if (sighting.slot && this.#now() < sighting.slot.refreshAt) return true;
-      const lease = await this.#tier.claim(sighting, lookup.options);
+      if (sighting.slot && this.now() < sighting.slot.refreshAt) return true;
+      const lease = await this.tier.claim(sighting, lookup.options);
       return lease !== undefined && (await this.#load(lookup, lease).then(Boolean, () => false));
     } catch (error) {
       reportRedisError(lookup, error);
@@ -83,7 +79,7 @@ export class ReadThrough {
   }
 
   #serve(slot: Slot, lookup: Lookup): Entry | undefined {
-    const now = this.#now();
+    const now = this.now();
     const value =
       now < slot.expiresAt + staleMs(lookup.options) && CachedValue.decode(slot.payload, lookup.classes);
     if (!value) return undefined;
@@ -93,29 +89,29 @@ export class ReadThrough {
   }
 
   #isLeased(slot: Slot | undefined): boolean {
-    return slot !== undefined && slot.leasedUntil > this.#now();
+    return slot !== undefined && slot.leasedUntil > this.now();
   }
 
   async #load(lookup: Lookup, lease: LoadLease | undefined): Promise<Entry> {
     const { key, options, classes } = lookup;
-    const startedAt = this.#now();
+    const startedAt = this.now();
     let entry: Entry;
     try {
-      const value = await this.#context.enter(lookup.load);
+      const value = await this.context.enter(lookup.load);
       entry = newEntry(
         CachedValue.encode(value, key, classes),
         value === null || value === undefined,
         options,
-        this.#now(),
+        this.now(),
       );
     } catch (error) {
       if (cacheEvents.hasSubscribers) cacheEvents.publish({ type: 'error', key, source: 'loader', error });
-      if (lease) await this.#tier.release(lease).catch((cause: unknown) => reportRedisError(lookup, cause));
+      if (lease) await this.tier.release(lease).catch((cause: unknown) => reportRedisError(lookup, cause));
       throw error;
     }
     if (cacheEvents.hasSubscribers)
-      cacheEvents.publish({ type: 'load', key, durationMs: this.#now() - startedAt });
-    if (lease) await this.#tier.fill(lease, entry).catch((error: unknown) => reportRedisError(lookup, error));
+      cacheEvents.publish({ type: 'load', key, durationMs: this.now() - startedAt });
+    if (lease) await this.tier.fill(lease, entry).catch((error: unknown) => reportRedisError(lookup, error));
     return entry;
   }
 }

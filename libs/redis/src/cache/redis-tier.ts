@@ -40,16 +40,17 @@ export class RedisTier {
   readonly #own: Keyspace;
   /** A tag that every entry has. */
   readonly #everything: string;
-  readonly #now: () => number;
   readonly #held = new Set<LoadLease>();
 
-  constructor(redis: RedisService, now: () => number) {
+  constructor(
+    redis: RedisService,
+    private readonly now: () => number,
+  ) {
     this.#redis = redis.cache;
     this.#entries = redis.keyspace('cache');
     this.#tags = redis.keyspace('tag');
     this.#own = redis.keyspace('cache-state');
     this.#everything = this.#own.grouped('all');
-    this.#now = now;
   }
 
   read({ key, tags }: Lookup, source = this.#redis): Promise<Sighting> {
@@ -66,7 +67,7 @@ export class RedisTier {
     } else if (keys.length > 2) {
       this.#keepTags(keys, options).catch(() => {}); // The claim below fails for the same reason.
     }
-    const takenAt = this.#now();
+    const takenAt = this.now();
     const leased = {
       ...(slot ?? NO_VALUE),
       token: uniqueToken(),
@@ -86,12 +87,12 @@ export class RedisTier {
 
   /** Lets another process load at once. */
   release(lease: LoadLease): Promise<boolean> {
-    return this.#end(lease, { ...lease.slot, refreshAt: this.#now() + RETRY_REFRESH_AFTER_MS });
+    return this.#end(lease, { ...lease.slot, refreshAt: this.now() + RETRY_REFRESH_AFTER_MS });
   }
 
   /** Keeps the leases of running loads, but for those that have run so long that they must be stuck. */
   renewLeases(stuckAfterMs: number): void {
-    const now = this.#now();
+    const now = this.now();
     for (const lease of this.#held) {
       const { keys, slot, options, takenAt } = lease;
       if (now - takenAt > stuckAfterMs) {
@@ -135,7 +136,7 @@ export class RedisTier {
   }
 
   async #write(entry: string, expected: string, slot: Slot, options: EntryOptions): Promise<boolean> {
-    const ttlMs = Math.max(slot.leasedUntil, slot.expiresAt + staleMs(options)) - this.#now();
+    const ttlMs = Math.max(slot.leasedUntil, slot.expiresAt + staleMs(options)) - this.now();
     const replacement = ttlMs > 0 ? formatSlot(slot) : '';
     return (await this.#redis.run(swapEntry, { entry, expected, replacement, ttlMs: String(ttlMs) })) === 1;
   }

@@ -159,7 +159,6 @@ export class TieredCache {
 
   #keepUp(tier: RedisTier): void {
     tier.renewLeases(STUCK_LOAD_MS);
-
     this.context.restIfIdle();
   }
 }

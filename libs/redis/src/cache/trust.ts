@@ -9,18 +9,16 @@ const GRACE_MS = 1000;
 export class Trust {
   isTrusted = false;
 
-  readonly #redis: RedisService;
-  readonly #verify: () => Promise<void>;
-  readonly #onLoss: () => void;
   readonly #log = new OutageLog('Cache bypassed');
   #owesInvalidations = false;
   /** Counts losses, so that a recovery overtaken by a new outage ends without effect. */
   #losses = 0;
 
-  constructor(redis: RedisService, verify: () => Promise<void>, onLoss: () => void) {
-    this.#redis = redis;
-    this.#verify = verify;
-    this.#onLoss = onLoss;
+  constructor(
+    private readonly redis: RedisService,
+    private readonly verify: () => Promise<void>,
+    private readonly onLoss: () => void,
+  ) {
     for (const connection of redis.connections) {
       connection.on('down', () => this.#lose());
       connection.on('up', () => void this.recover(GRACE_MS));
@@ -36,9 +34,9 @@ export class Trust {
   async recover(graceMs: number): Promise<void> {
     const losses = this.#losses;
     if (graceMs > 0) await sleep(graceMs, 0, { ref: false });
-    if (losses !== this.#losses || this.#owesInvalidations || !this.#redis.isUp) return;
+    if (losses !== this.#losses || this.#owesInvalidations || !this.redis.isUp) return;
     try {
-      await this.#verify();
+      await this.verify();
       this.#log.worked();
       if (losses === this.#losses) this.isTrusted = true;
     } catch (error) {
@@ -50,6 +48,6 @@ export class Trust {
   #lose(): void {
     this.#losses++;
     this.isTrusted = false;
-    this.#onLoss();
+    this.onLoss();
   }
 }

@@ -70,6 +70,10 @@ export function parseRedisUrl(url: string): AddressOptions {
   return { ...access, host, port, db: database(path), tls };
 }
 
+export function optionsOf(address: RedisAddress): AddressOptions {
+  return typeof address === 'object' ? address : parseRedisUrl(address);
+}
+
 function endpoint(text: string, defaultPort: number): Endpoint {
   const { ipv6, name, port = defaultPort } = ENDPOINT.exec(text)?.groups ?? {};
   const host = ipv6 && isIP(ipv6) === 6 ? ipv6 : name;

@@ -1,6 +1,6 @@
 import calculateSlot from 'cluster-key-slot';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
-import { parseRedisUrl, type RedisAddress } from './address.js';
+import { optionsOf, type RedisAddress } from './address.js';
 import { HotshelfError } from './errors.js';
 
 export type RedisClient = Redis | Cluster;
@@ -15,7 +15,7 @@ const SENTINEL_TIMEOUT_MS = 1000;
  * as BullMQ. `behaviour` means the same on every topology. The caller closes the client.
  */
 export function createRedisClient(address: RedisAddress, behaviour: RedisOptions = {}): RedisClient {
-  const options = typeof address === 'object' ? address : parseRedisUrl(address);
+  const options = optionsOf(address);
   if (options.keyPrefix) {
     throw new HotshelfError(
       'INVALID_OPTION',

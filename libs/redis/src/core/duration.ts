@@ -15,6 +15,14 @@ export function toMs(duration: Duration): number {
   return parsed.get(duration) ?? parse(duration);
 }
 
+/** The milliseconds of an option that must lie from `min` to `max`. */
+export function requireDuration(option: string, duration: Duration, min: Duration, max?: Duration): number {
+  const ms = toMs(duration);
+  if (ms >= toMs(min) && (!max || ms <= toMs(max))) return ms;
+  const range = max ? `from ${min} to ${max}` : `${min} or more`;
+  throw new HotshelfError('INVALID_OPTION', `${option} must be ${range}, not ${duration}.`);
+}
+
 function parse(duration: Duration): number {
   const [, amount, unit] = /^(\d*\.?\d+)(ms|s|m|h|d)$/.exec(duration) ?? [];
   const ms = Math.round(Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS]);

@@ -6,13 +6,14 @@ import { addressOf, type RedisClient } from './client.js';
  * connection broke, and takes any node that a redirection names for a master.
  */
 export class Masters {
-  readonly #client: RedisClient;
   #addresses = new Set<string>();
   #isGathering = false;
 
   /** A Cluster can fail over with every connection intact, and stays "ready" when it loses one: `onDoubt` tells. */
-  constructor(client: RedisClient, onDoubt: (cause: Error) => void) {
-    this.#client = client;
+  constructor(
+    private readonly client: RedisClient,
+    onDoubt: (cause: Error) => void,
+  ) {
     if (!(client instanceof Cluster)) return;
     client.on('refresh', () => {
       const before = this.#addresses;
@@ -28,11 +29,9 @@ export class Masters {
 
   /** A Cluster takes one command per slot. Those of one tick then cost one socket write per master, not one each. */
   gatherWrites(): void {
-    if (this.#isGathering || !(this.#client instanceof Cluster)) return;
+    if (this.#isGathering || !(this.client instanceof Cluster)) return;
     this.#isGathering = true;
-    const sockets = this.#client
-      .nodes()
-      .flatMap(({ status, stream }) => (status === 'ready' ? [stream] : []));
+    const sockets = this.client.nodes().flatMap(({ status, stream }) => (status === 'ready' ? [stream] : []));
     for (const socket of sockets) socket.cork();
     process.nextTick(() => {
       this.#isGathering = false;
@@ -42,7 +41,7 @@ export class Masters {
 
   /** Runs a command on each of them. Rejects if one has no connection. */
   async call<T>(command: (master: Redis) => Promise<T>): Promise<T[]> {
-    const client = this.#client;
+    const client = this.client;
     if (!(client instanceof Cluster)) return [await command(client)];
     const nodes = client.nodes();
     const masters = [...this.#addresses].map((address) => {

@@ -28,11 +28,12 @@ export class RedisService implements OnApplicationShutdown {
   readonly #lastSteps: (() => Promise<void>)[] = [];
 
   constructor({ url, cacheUrl = url, namespace, timeout = '500ms' }: ConnectionOptions) {
+    // First, so that a bad cacheUrl leaves no connection open.
+    const replicas = replicasOf(cacheUrl);
     this.namespace = namespace || 'app';
     this.state = new RedisConnection('state', url, toMs(timeout));
     this.cache = cacheUrl === url ? this.state : new RedisConnection('cache', cacheUrl, toMs(timeout));
     this.connections = [...new Set([this.state, this.cache])];
-    const replicas = replicasOf(cacheUrl);
     if (replicas) this.#connectReplicas = () => new RedisConnection('replicas', replicas, toMs(timeout));
   }
 

@@ -1,10 +1,10 @@
 import { Cluster, type Redis } from 'ioredis';
-import { parseRedisUrl, type RedisAddress } from './address.js';
+import { optionsOf, type RedisAddress } from './address.js';
 import type { RedisClient } from './client.js';
 
 /** The same servers, with reads sent to replicas. Undefined for one Redis, whose replicas nothing lists. */
 export function replicasOf(address: RedisAddress): RedisAddress | undefined {
-  const options = typeof address === 'string' ? parseRedisUrl(address) : address;
+  const options = optionsOf(address);
   if ('cluster' in options) return { ...options, scaleReads: 'slave' };
   return options.sentinels ? { ...options, role: 'slave' } : undefined;
 }

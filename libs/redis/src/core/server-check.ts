@@ -10,6 +10,8 @@ export class ServerCheck {
   defect: string | undefined;
   /** Why what must last cannot be kept on these servers, and the fix. */
   evictionRisk: string | undefined;
+  /** Names the server processes. Undefined if one of them refuses `INFO`. */
+  incarnation: string | undefined;
 
   constructor(
     private readonly role: string,
@@ -25,6 +27,8 @@ export class ServerCheck {
     if (evictionRisk && evictionRisk !== this.evictionRisk) Logger.warn(evictionRisk, context);
     this.defect = defect;
     this.evictionRisk = evictionRisk;
+    const runIds = reports.flatMap((report) => field(report, 'run_id') ?? []);
+    this.incarnation = runIds.length === reports.length ? runIds.sort().join() : undefined;
   }
 
   #defectIn(report: string): string | undefined {

@@ -24,14 +24,15 @@ export class Workers implements OnModuleInit, BeforeApplicationShutdown {
   readonly isEnabled: boolean;
   /** How long work in hand gets to finish at shutdown. */
   readonly graceMs: number;
-  readonly #modules: ModulesContainer;
   readonly #bootstrapped = new Deferred<void>();
   readonly #stopping = new AbortController();
   readonly #running = new Set<Promise<void>>();
 
-  constructor(modules: ModulesContainer, { workers = true, shutdownGrace = '10s' }: WorkersOptions) {
+  constructor(
+    private readonly modules: ModulesContainer,
+    { workers = true, shutdownGrace = '10s' }: WorkersOptions,
+  ) {
     this.isEnabled = workers;
-    this.#modules = modules;
     this.graceMs = toMs(shutdownGrace);
     setMaxListeners(0, this.#stopping.signal);
   }
@@ -49,7 +50,7 @@ export class Workers implements OnModuleInit, BeforeApplicationShutdown {
 
   /** Nest has no hook for the end of bootstrap. But a module's own hook runs after those of its providers. */
   onModuleInit(): void {
-    const hosts = [...this.#modules.values()]
+    const hosts = [...this.modules.values()]
       .map((module) => module.getProviderByKey<Partial<OnApplicationBootstrap>>(module.metatype))
       .filter((host) => host?.instance && host.isDependencyTreeStatic());
     let unfinished = hosts.length;

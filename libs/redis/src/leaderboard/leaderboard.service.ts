@@ -3,7 +3,15 @@ import { HotshelfError, requireId, requireInteger } from '../core/errors.js';
 import type { Keyspace } from '../core/keys.js';
 import { RedisService } from '../core/redis.service.js';
 import { BoardKeys, type Shelf } from './board-keys.js';
-import * as lua from './leaderboard.lua.js';
+import {
+  addPoints,
+  clearBoard,
+  countMembers,
+  readAround,
+  readRank,
+  readTop,
+  setTotals,
+} from './leaderboard.lua.js';
 import { type PeriodOptions, PERIODS, type Standing, type Total } from './leaderboard.types.js';
 import { shareRanks, toStandings } from './ranks.js';
 
@@ -27,7 +35,7 @@ export class LeaderboardService {
   async add(board: string, member: string, points: number, { at = new Date() } = {}): Promise<number> {
     const keys = this.#keys(board);
     const shelves = PERIODS.flatMap((period) => keys.shelf({ period, at }) ?? []);
-    const total = await this.redis.state.run(lua.addPoints, {
+    const total = await this.redis.state.run(addPoints, {
       ...keys.lists(shelves),
       periods: shelves.map(({ period }) => period),
       member: requireId('member', member),
@@ -46,7 +54,7 @@ export class LeaderboardService {
       const newest = [...byMember.values()];
       for (let start = 0; start < newest.length; start += TOTALS_PER_CALL) {
         const part = newest.slice(start, start + TOTALS_PER_CALL);
-        await this.redis.state.runNow(lua.setTotals, {
+        await this.redis.state.runNow(setTotals, {
           ...shelf,
           members: part.map(({ member }) => member),
           points: part.map(({ points }) => String(points ?? '')),
@@ -63,14 +71,14 @@ export class LeaderboardService {
   ): Promise<Standing[]> {
     requireInteger('limit', limit, 1, MAX_LIMIT);
     const shelf = this.#keys(board).shelf(when);
-    return toStandings(shelf && (await this.redis.state.runNow(lua.readTop, { ...shelf, limit })));
+    return toStandings(shelf && (await this.redis.state.runNow(readTop, { ...shelf, limit })));
   }
 
   /** Null for a member who is not on the board in that period. */
   async rank(board: string, member: string, when: PeriodOptions = {}): Promise<Standing | null> {
     requireId('member', member);
     const shelf = this.#keys(board).shelf(when);
-    const found = shelf && (await this.redis.state.run(lua.readRank, { member, ...shelf }));
+    const found = shelf && (await this.redis.state.run(readRank, { member, ...shelf }));
     return found ? { member, rank: found[0] + 1, points: Number(found[1]) } : null;
   }
 
@@ -83,9 +91,7 @@ export class LeaderboardService {
     requireId('member', member);
     requireInteger('radius', radius, 0, MAX_LIMIT / 2);
     const shelf = this.#keys(board).shelf(when);
-    return toStandings(
-      shelf && (await this.redis.state.runNow(lua.readAround, { ...shelf, member, radius })),
-    );
+    return toStandings(shelf && (await this.redis.state.runNow(readAround, { ...shelf, member, radius })));
   }
 
   /** The viewer and up to 5,000 friends, ranked among themselves. Anyone who is not on the board has 0 points. */
@@ -109,12 +115,12 @@ export class LeaderboardService {
 
   /** Empties every period, and starts the record that `size` checks. */
   async clear(board: string): Promise<void> {
-    await this.redis.state.run(lua.clearBoard, this.#keys(board).lists());
+    await this.redis.state.run(clearBoard, this.#keys(board).lists());
   }
 
   /** The members of all time. Undefined unless the board was cleared and has lost no key since. */
   async size(board: string): Promise<number | undefined> {
-    return (await this.redis.state.run(lua.countMembers, this.#keys(board).lists())) ?? undefined;
+    return (await this.redis.state.run(countMembers, this.#keys(board).lists())) ?? undefined;
   }
 
   /** Plain commands, since a script would copy every member and score into Lua and out again. */

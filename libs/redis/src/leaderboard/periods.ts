@@ -6,7 +6,7 @@ const WEEK_MS = 7 * DAY_MS;
 const FIRST_MONDAY_MS = Date.UTC(1970, 0, 5);
 
 /** Consecutive months, or weeks, have consecutive numbers. All time is 0. */
-export function periodNumber(period: Period, at: Date): number {
+function periodNumber(period: Period, at: Date): number {
   if (period === 'all') return 0;
   if (period === 'month') return (at.getUTCFullYear() - 1970) * 12 + at.getUTCMonth();
   if (period === 'week') return Math.floor((at.getTime() - FIRST_MONDAY_MS) / WEEK_MS);

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { HotshelfError, requireInteger } from '../core/errors.js';
+import { requireInteger } from '../core/errors.js';
 import { RedisService } from '../core/redis.service.js';
 import { uniqueToken } from '../core/token.js';
 import { Workers } from '../core/workers.js';
 import { fromEntry, toEntry } from './entry.js';
-import type { DeadJob, JobCounts, JobHandler, ListQueue } from './list-queue.js';
 import { count, push } from './list-queue.lua.js';
+import type { DeadJob, JobCounts, JobHandler, ListQueue } from './list-queue.types.js';
 import { ListWorker, type QueueKeys } from './list-worker.js';
 
 /** A worker fills its hand with one Lua `unpack`, which takes fewer than 8,000 values. */
@@ -34,12 +34,7 @@ export class ListQueueService {
     { concurrency = 16 }: { concurrency?: number },
     handler: JobHandler<Payload>,
   ): void {
-    if (requireInteger('concurrency', concurrency, 1) > MAX_CONCURRENCY) {
-      throw new HotshelfError(
-        'INVALID_OPTION',
-        `concurrency must be at most ${MAX_CONCURRENCY}, not ${concurrency}.`,
-      );
-    }
+    requireInteger('concurrency', concurrency, 1, MAX_CONCURRENCY);
     const keys = { ...this.#keysOf(queue), hand: this.#key(queue, 'hand', uniqueToken()) };
     const worker = new ListWorker(this.redis.state, keys, queue, concurrency, handler);
     this.workers.add(`ListQueue:${queue.name}`, (stopping) => worker.run(stopping));

@@ -6,8 +6,8 @@ import { Doorbell } from '../core/doorbell.js';
 import { failureReason } from '../core/failure-reason.js';
 import { OutageLog } from '../core/outage-log.js';
 import { fromEntry } from './entry.js';
-import type { JobHandler, ListQueue } from './list-queue.js';
 import { exchange } from './list-queue.lua.js';
+import type { JobHandler, ListQueue } from './list-queue.types.js';
 
 const MAX_BEAT_MS = 1000;
 

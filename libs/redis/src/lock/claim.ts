@@ -9,18 +9,16 @@ const TRUSTED_SHARE = 0.98;
 /** One would-be owner's requests for a lock, and how long their answers can be trusted. */
 export class Claim {
   readonly key: string;
-  readonly #redis: RedisConnection;
   readonly #lastToken: string;
   readonly #owner = uniqueToken();
   #confirmedAt = -Infinity;
 
   constructor(
-    redis: RedisConnection,
+    private readonly redis: RedisConnection,
     keys: Keyspace,
     readonly name: string,
     readonly ttlMs: number,
   ) {
-    this.#redis = redis;
     this.key = keys.grouped(name);
     this.#lastToken = keys.grouped(name, 'token');
   }
@@ -33,10 +31,10 @@ export class Claim {
   /** Resolves to the fencing token, or 0 if another owner has the lock. */
   async acquire(): Promise<number> {
     // This rejects at once, so that attempts during an outage leave nothing to undo.
-    if (!this.#redis.isUp) await this.#redis.ping();
+    if (!this.redis.isUp) await this.redis.ping();
     try {
       return await this.#confirm(() =>
-        this.#redis.run(acquire, { ...this.#input, lastToken: this.#lastToken }),
+        this.redis.run(acquire, { ...this.#input, lastToken: this.#lastToken }),
       );
     } catch (error) {
       // Redis may have granted the lock, and only the reply was lost.
@@ -46,15 +44,15 @@ export class Claim {
   }
 
   async renew(): Promise<boolean> {
-    return (await this.#confirm(() => this.#redis.run(renew, this.#input))) === 1;
+    return (await this.#confirm(() => this.redis.run(renew, this.#input))) === 1;
   }
 
   /** Whether the lock was ours. Undefined if Redis did not say; it is then asked again once it is back. */
   async release(): Promise<boolean | undefined> {
     try {
-      return (await this.#redis.run(release, this.#input)) === 1;
+      return (await this.redis.run(release, this.#input)) === 1;
     } catch {
-      if (!this.#redis.isUp) this.#redis.once('up', () => void this.release());
+      if (!this.redis.isUp) this.redis.once('up', () => void this.release());
       return undefined;
     }
   }

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { toMs, type Duration } from '../core/duration.js';
+import { requireDuration, toMs } from '../core/duration.js';
 import { HotshelfError } from '../core/errors.js';
+import type { Keyspace } from '../core/keys.js';
 import { RedisService } from '../core/redis.service.js';
 import { Claim } from './claim.js';
 import type { HeldLock, Lock, LockOptions, WithLockOptions } from './lock.types.js';
@@ -14,12 +15,14 @@ const SHUTDOWN_GRACE_MS = 1000;
 /** Locks across replicas, with automatic renewal and fencing tokens. They are neither fair nor reentrant. */
 @Injectable()
 export class LockService {
+  readonly #keyspace: Keyspace;
   readonly #held = new Set<RenewingLock>();
   /** The requests for a lock and the work that a shutdown waits for. */
   readonly #running = new Set<Promise<unknown>>();
   #isClosing = false;
 
   constructor(private readonly redis: RedisService) {
+    this.#keyspace = redis.keyspace('lock');
     redis.beforeClose(() => this.#close());
   }
 
@@ -41,9 +44,8 @@ export class LockService {
     if (typeof name !== 'string') {
       throw new HotshelfError('INVALID_OPTION', `A lock's name must be a string, not ${typeof name}.`);
     }
-    return this.#track(
-      this.#take(new Claim(this.redis.state, this.redis.keyspace('lock'), name, ttlMs(ttl))),
-    );
+    const ttlMs = requireDuration("A lock's ttl", ttl, '100ms', '1d');
+    return this.#track(this.#take(new Claim(this.redis.state, this.#keyspace, name, ttlMs)));
   }
 
   async #take(claim: Claim): Promise<Lock | undefined> {
@@ -108,10 +110,4 @@ async function runAndRelease<T>(
   if (await lock.release()) return result;
   const { message } = lock.signal.reason as HotshelfError;
   throw new HotshelfError('LOCK_LOST', message, 'reason' in outcome ? { cause: outcome.reason } : {});
-}
-
-function ttlMs(ttl: Duration): number {
-  const ms = toMs(ttl);
-  if (ms >= toMs('100ms') && ms <= toMs('1d')) return ms;
-  throw new HotshelfError('INVALID_OPTION', `A lock's ttl must be from 100ms to 1d, not ${ttl}.`);
 }

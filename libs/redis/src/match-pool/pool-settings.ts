@@ -1,4 +1,4 @@
-import { toMs, type Duration } from '../core/duration.js';
+import { requireDuration, toMs, type Duration } from '../core/duration.js';
 import { HotshelfError, requireInteger } from '../core/errors.js';
 import type { MatchPoolOptions } from './match-pool.types.js';
 
@@ -29,7 +29,7 @@ export function poolSettings({
   if (typeof name !== 'string' || !/^[\w-]{1,64}$/.test(name)) {
     throw new HotshelfError('INVALID_OPTION', 'name must be 1 to 64 letters, digits, "_" or "-".');
   }
-  requireInteger('lease, in milliseconds,', toMs(lease), toMs('100ms'), toMs('1d'));
+  requireDuration('lease', lease, '100ms', '1d');
   return {
     name,
     groupSize: requireInteger('groupSize', groupSize, 2, 100),

@@ -17,14 +17,16 @@ export interface Turn {
 
 /** The pools in use, in a sorted set by when each next needs a worker. */
 export class Schedule {
-  readonly #redis: RedisConnection;
   readonly #key: string;
   readonly #leaseMs: number;
   readonly #admissions: Batcher<string, string[]>;
   readonly #wakes: Batcher<string, string[]>;
 
-  constructor(redis: RedisConnection, keyspace: Keyspace, { name, lease, maxPools }: PoolSettings) {
-    this.#redis = redis;
+  constructor(
+    private readonly redis: RedisConnection,
+    keyspace: Keyspace,
+    { name, lease, maxPools }: PoolSettings,
+  ) {
     this.#key = keyspace.key(name, 'schedule');
     this.#leaseMs = toMs(lease);
     this.#admissions = this.#waker(maxPools);
@@ -44,11 +46,11 @@ export class Schedule {
   async takeDue(): Promise<Turn[]> {
     const schedule = this.#key;
     const input = { schedule, count: POOLS_PER_TICK, hideMs: this.#leaseMs };
-    const [hiddenUntilUs, pools] = await this.#redis.runNow(takeDue, input);
+    const [hiddenUntilUs, pools] = await this.redis.runNow(takeDue, input);
     return pools.map((pool) => ({
       pool,
       end: (restMs) =>
-        this.#redis.run(putBack, {
+        this.redis.run(putBack, {
           schedule,
           pool,
           hiddenUntilUs,
@@ -59,7 +61,7 @@ export class Schedule {
 
   #waker(maxPools: number): Batcher<string, string[]> {
     return new Batcher(
-      (pools) => this.#redis.runNow(wake, { schedule: this.#key, pools: [...new Set(pools)], maxPools }),
+      (pools) => this.redis.runNow(wake, { schedule: this.#key, pools: [...new Set(pools)], maxPools }),
       WAKES_PER_CALL,
     );
   }

@@ -78,7 +78,7 @@ export const clearIndex = script(KEYS).returning<null>(`
 `);
 
 /** `low` and `high` span every item. Null unless all four keys tell the same number. */
-export const agreedSize = script({ ...KEYS, low: 'string', high: 'string' }).returning<number | null>(`
+export const countItems = script({ ...KEYS, low: 'string', high: 'string' }).returning<number | null>(`
   local size = tonumber(redis.call('GET', marker))
   return size == redis.call('HLEN', items) - redis.call('ZCARD', tombstones)
     and size == redis.call('ZLEXCOUNT', entries, low, high)

@@ -3,7 +3,7 @@ import { requireInteger } from '../core/errors.js';
 import type { Keyspace } from '../core/keys.js';
 import { RedisService } from '../core/redis.service.js';
 import { bandRange, itemOf, placementOf, rangeAfter, requireItemId } from './entries.js';
-import { agreedSize, clearIndex, countEntries, readEntries, writeItems } from './price-index.lua.js';
+import { clearIndex, countEntries, countItems, readEntries, writeItems } from './price-index.lua.js';
 import type { PriceBand, PriceChange, PricePage, PricePageQuery } from './price-index.types.js';
 
 const ITEMS_PER_CALL = 150;
@@ -70,7 +70,7 @@ export class PriceIndexService {
 
   /** How many items there are. Undefined if the index was never cleared, or has lost a key since. */
   async size(index: string): Promise<number | undefined> {
-    return (await this.redis.state.run(agreedSize, { ...this.#keys(index), ...bandRange({}) })) ?? undefined;
+    return (await this.redis.state.run(countItems, { ...this.#keys(index), ...bandRange({}) })) ?? undefined;
   }
 
   #keys(index: string): Record<'entries' | 'items' | 'tombstones' | 'marker', string> {

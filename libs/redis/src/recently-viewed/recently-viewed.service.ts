@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { RedisService } from '../core/redis.service.js';
-import { ViewHistories, type ViewHistoriesOptions } from './view-histories.js';
+import type { ViewHistoriesOptions } from './recently-viewed.types.js';
+import { ViewHistories } from './view-histories.js';
 
 /** What each viewer looked at last: newest first, each item once. */
 @Injectable()

@@ -1,33 +1,22 @@
 import type { RedisConnection } from '../core/connection.js';
-import { toMs, type Duration } from '../core/duration.js';
+import { toMs } from '../core/duration.js';
 import { requireId, requireInteger } from '../core/errors.js';
 import type { Keyspace } from '../core/keys.js';
 import { addView, copyViews, readItems, readViews, removeViews } from './recently-viewed.lua.js';
-
-export interface ViewHistoriesOptions {
-  name: string;
-  /** How many items each history keeps, up to 200. Default: 20. */
-  maxItems?: number;
-  /** A history is forgotten when nothing was added to it for this long. Default: `'30d'`. */
-  idle?: Duration;
-}
+import type { ViewHistoriesOptions } from './recently-viewed.types.js';
 
 const MAX_ITEMS = 200;
 
 /** One history for each viewer. Every method rejects while Redis is down. */
 export class ViewHistories {
-  readonly #redis: RedisConnection;
-  readonly #keys: Keyspace;
   readonly #name: string;
   readonly #bounds: { maxItems: number; idleMs: number };
 
   constructor(
-    redis: RedisConnection,
-    keys: Keyspace,
+    private readonly redis: RedisConnection,
+    private readonly keys: Keyspace,
     { name, maxItems = 20, idle = '30d' }: ViewHistoriesOptions,
   ) {
-    this.#redis = redis;
-    this.#keys = keys;
     this.#name = name;
     this.#bounds = { maxItems: requireInteger('maxItems', maxItems, 1, MAX_ITEMS), idleMs: toMs(idle) };
   }
@@ -35,17 +24,17 @@ export class ViewHistories {
   /** Puts the item first. `isFirst` says that the viewer had no history until now. */
   async record(viewer: string, item: string): Promise<{ isFirst: boolean }> {
     const view = { history: this.#key(viewer), item: requireId('item', item), ...this.#bounds };
-    return { isFirst: (await this.#redis.run(addView, view)) === 1 };
+    return { isFirst: (await this.redis.run(addView, view)) === 1 };
   }
 
   /** Newest first. */
   async list(viewer: string): Promise<string[]> {
     const { maxItems } = this.#bounds;
-    return JSON.parse(await this.#redis.run(readItems, { history: this.#key(viewer), maxItems })) as string[];
+    return JSON.parse(await this.redis.run(readItems, { history: this.#key(viewer), maxItems })) as string[];
   }
 
   async clear(viewer: string): Promise<void> {
-    await this.#redis.unlink([this.#key(viewer)]);
+    await this.redis.unlink([this.#key(viewer)]);
   }
 
   /**
@@ -54,13 +43,13 @@ export class ViewHistories {
    */
   async merge({ from, into }: { from: string; into: string }): Promise<void> {
     if (from === into) return;
-    const views = await this.#redis.run(readViews, { history: this.#key(from) });
+    const views = await this.redis.run(readViews, { history: this.#key(from) });
     if (views.length === 0) return;
-    await this.#redis.run(copyViews, { history: this.#key(into), views, ...this.#bounds });
-    await this.#redis.run(removeViews, { history: this.#key(from), views });
+    await this.redis.run(copyViews, { history: this.#key(into), views, ...this.#bounds });
+    await this.redis.run(removeViews, { history: this.#key(from), views });
   }
 
   #key(viewer: string): string {
-    return this.#keys.key(this.#name, viewer);
+    return this.keys.key(this.#name, viewer);
   }
 }

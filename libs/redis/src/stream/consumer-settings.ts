@@ -1,5 +1,5 @@
-import { toMs } from '../core/duration.js';
-import { HotshelfError, requireInteger } from '../core/errors.js';
+import { requireDuration, toMs } from '../core/duration.js';
+import { requireInteger } from '../core/errors.js';
 import { MAX_CONCURRENCY } from './consumer.lua.js';
 import type { ConsumerOptions } from './stream.types.js';
 
@@ -12,19 +12,10 @@ export interface ConsumerSettings {
 
 export function consumerSettings(options: ConsumerOptions): ConsumerSettings {
   const { concurrency = 16, maxAttempts = 10, backoff = '1s', claimAfter = '30s' } = options;
-  if (requireInteger('concurrency', concurrency, 1) > MAX_CONCURRENCY) {
-    throw new HotshelfError(
-      'INVALID_OPTION',
-      `concurrency may be ${MAX_CONCURRENCY} at most, not ${concurrency}.`,
-    );
-  }
-  if (toMs(claimAfter) < toMs('100ms')) {
-    throw new HotshelfError('INVALID_OPTION', `claimAfter must be 100ms or more, not ${claimAfter}.`);
-  }
   return {
-    concurrency,
+    concurrency: requireInteger('concurrency', concurrency, 1, MAX_CONCURRENCY),
     maxAttempts: requireInteger('maxAttempts', maxAttempts, 1),
     firstBackoffMs: toMs(backoff),
-    claimAfterMs: toMs(claimAfter),
+    claimAfterMs: requireDuration('claimAfter', claimAfter, '100ms'),
   };
 }

@@ -1,6 +1,6 @@
 import type { RedisConnection } from '../core/connection.js';
 import { requireInteger } from '../core/errors.js';
-import { requireId } from './define-stream.js';
+import { requireStreamId } from './define-stream.js';
 import type { GroupInput } from './open-stream.js';
 import { revive } from './stream.lua.js';
 import type { DeadLetter, DeadLetterPage } from './stream.types.js';
@@ -10,7 +10,7 @@ export async function listDeadLetters<Payload>(
   { dead }: GroupInput,
   { after = '0', limit = 100 }: DeadLetterPage,
 ): Promise<DeadLetter<Payload>[]> {
-  const from = `(${requireId(after)}`;
+  const from = `(${requireStreamId(after)}`;
   const count = requireInteger('limit', limit, 1);
   const entries = await redis.call((client) => client.xrange(dead, from, '+', 'COUNT', count));
   return entries.map(([id, [, json, , messageId, , attempts, , error]]) => ({
@@ -31,7 +31,7 @@ export async function replayDeadLetters(
   const replay = (fromId: string, toId: string): Promise<number> =>
     redis.run(revive, { ...group, fromId, toId });
   if (ids) {
-    const counts = await Promise.all(ids.map(requireId).map((id) => replay(id, id)));
+    const counts = await Promise.all(ids.map(requireStreamId).map((id) => replay(id, id)));
     return counts.reduce((sum, count) => sum + count, 0);
   }
   // A fixed end, or letters that fail again would be replayed for ever.

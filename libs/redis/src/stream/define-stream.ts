@@ -1,4 +1,4 @@
-import { toMs } from '../core/duration.js';
+import { requireDuration, toMs } from '../core/duration.js';
 import { HotshelfError } from '../core/errors.js';
 import type { Stream, StreamOptions } from './stream.types.js';
 
@@ -9,14 +9,11 @@ export function defineStream<Payload>(
   name: string,
   { retention = '1h', dropGroupsAfter = '3d' }: StreamOptions = {},
 ): Stream<Payload> {
-  // A process vouches for its groups once a second, so a shorter time could drop a group that is in use.
-  if (toMs(dropGroupsAfter) < toMs('5s')) {
-    throw new HotshelfError('INVALID_OPTION', `dropGroupsAfter must be 5s or more, not ${dropGroupsAfter}.`);
-  }
   return {
     name: requireName('stream', name),
     retentionMs: toMs(retention),
-    dropGroupsAfterMs: toMs(dropGroupsAfter),
+    // A process vouches for its groups once a second, so a shorter time could drop a group that is in use.
+    dropGroupsAfterMs: requireDuration('dropGroupsAfter', dropGroupsAfter, '5s'),
   };
 }
 
@@ -38,7 +35,7 @@ export function requireName(kind: 'stream' | 'group', name: string): string {
   );
 }
 
-export function requireId(id: string): string {
+export function requireStreamId(id: string): string {
   if (/^\d{1,15}(-\d{1,15})?$/.test(id)) return id;
   throw new HotshelfError(
     'INVALID_OPTION',

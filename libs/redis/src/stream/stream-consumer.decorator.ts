@@ -1,10 +1,6 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { ModulesContainer } from '@nestjs/core';
-import { HotshelfError } from '../core/errors.js';
-import { StreamService } from './stream.service.js';
 import type { ConsumerOptions, Stream, StreamHandler } from './stream.types.js';
 
-const CONSUMERS = Symbol('stream consumers');
+export const CONSUMERS = Symbol('stream consumers');
 
 interface Declaration {
   stream: Stream<unknown>;
@@ -12,7 +8,7 @@ interface Declaration {
   method: string;
 }
 
-type Host = Record<string, StreamHandler<unknown>> & { [CONSUMERS]?: Declaration[] };
+export type Host = Record<string, StreamHandler<unknown>> & { [CONSUMERS]?: Declaration[] };
 
 /** Makes a singleton provider's method a consumer of `stream`, as `StreamService.consume` does. */
 export function StreamConsumer<Payload>(stream: Stream<Payload>, options: ConsumerOptions) {
@@ -24,35 +20,4 @@ export function StreamConsumer<Payload>(stream: Stream<Payload>, options: Consum
     const host = prototype as Host;
     host[CONSUMERS] = [...(host[CONSUMERS] ?? []), { stream, options, method }];
   };
-}
-
-/** Finds the methods that carry `@StreamConsumer`. */
-@Injectable()
-export class StreamConsumerScanner implements OnModuleInit {
-  constructor(
-    private readonly modules: ModulesContainer,
-    private readonly streams: StreamService,
-  ) {}
-
-  onModuleInit(): void {
-    const hosts = new Set<Host>();
-    for (const { providers, controllers } of this.modules.values()) {
-      for (const provider of [...providers.values(), ...controllers.values()]) {
-        const host = provider.instance as Host | undefined;
-        if (!Array.isArray(host?.[CONSUMERS])) continue;
-        if (provider.isTransient || !provider.isDependencyTreeStatic()) {
-          throw new HotshelfError(
-            'INVALID_OPTION',
-            `@StreamConsumer needs a singleton, but ${String(provider.name)} is request-scoped or transient. Move the method to another provider.`,
-          );
-        }
-        hosts.add(host);
-      }
-    }
-    for (const host of hosts) {
-      for (const { stream, options, method } of host[CONSUMERS]!) {
-        this.streams.consume(stream, options, (payload, delivery) => host[method]!(payload, delivery));
-      }
-    }
-  }
 }

@@ -5,7 +5,7 @@ import { Workers } from '../core/workers.js';
 import { consumerSettings } from './consumer-settings.js';
 import { Consumer } from './consumer.js';
 import { listDeadLetters, replayDeadLetters } from './dead-letters.js';
-import { requireId } from './define-stream.js';
+import { requireStreamId } from './define-stream.js';
 import { OpenStream } from './open-stream.js';
 import { rewind, status } from './stream.lua.js';
 import type {
@@ -79,7 +79,7 @@ export class StreamService {
 
   /** Gives a group every retained message again, from `fromId` on. `'0'` is the oldest. */
   async replay(stream: Stream<unknown>, group: string, fromId: string): Promise<void> {
-    const input = { ...this.#open(stream).groupInput(group), fromId: requireId(fromId) };
+    const input = { ...this.#open(stream).groupInput(group), fromId: requireStreamId(fromId) };
     if (await this.redis.state.runNow(rewind, input)) return;
     throw new HotshelfError(
       'INVALID_OPTION',

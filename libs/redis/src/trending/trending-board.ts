@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { RedisConnection } from '../core/connection.js';
-import { toMs } from '../core/duration.js';
+import { requireDuration, toMs } from '../core/duration.js';
 import { requireId, requireInteger } from '../core/errors.js';
 import type { Keyspace } from '../core/keys.js';
 import { addWeight, readItems, readTop } from './trending.lua.js';
@@ -15,25 +15,17 @@ const ITEMS_PER_CALL = 200;
 
 /** One overall ranking and one for each group. Every method rejects while Redis is down. */
 export class TrendingBoard {
-  readonly #redis: RedisConnection;
-  readonly #keys: Keyspace;
   readonly #name: string;
   readonly #halfLifeMs: number;
   readonly #maxItems: number;
 
   constructor(
-    redis: RedisConnection,
-    keys: Keyspace,
+    private readonly redis: RedisConnection,
+    private readonly keys: Keyspace,
     { name, halfLife, maxItems = 10_000 }: TrendingOptions,
   ) {
-    this.#redis = redis;
-    this.#keys = keys;
     this.#name = name;
-    this.#halfLifeMs = requireInteger(
-      'halfLife in ms',
-      halfLife ? toMs(halfLife) : DEFAULT_HALF_LIFE_MS,
-      1000,
-    );
+    this.#halfLifeMs = halfLife ? requireDuration('halfLife', halfLife, '1s') : DEFAULT_HALF_LIFE_MS;
     this.#maxItems = requireInteger('maxItems', maxItems, 2, MAX_ITEMS);
   }
 
@@ -57,7 +49,7 @@ export class TrendingBoard {
 
   /** The highest scores first. */
   async top({ group, limit, offset = 0 }: TrendingQuery): Promise<TrendingItem[]> {
-    const [nowMs, json] = await this.#redis.run(readTop, {
+    const [nowMs, json] = await this.redis.run(readTop, {
       ranking: this.#ranking(group),
       offset: requireInteger('offset', offset, 0),
       limit: requireInteger('limit', limit, 1, ITEMS_PER_CALL),
@@ -75,7 +67,7 @@ export class TrendingBoard {
   async scores(items: readonly string[]): Promise<number[]> {
     const scores: number[] = [];
     for (let start = 0; start < items.length; start += ITEMS_PER_CALL) {
-      const [nowMs, moments] = await this.#redis.run(readItems, {
+      const [nowMs, moments] = await this.redis.run(readItems, {
         ranking: this.#ranking(),
         items: items.slice(start, start + ITEMS_PER_CALL).map((item) => requireId('item', item)),
       });
@@ -85,9 +77,9 @@ export class TrendingBoard {
   }
 
   #add(rankings: string[], item: string, weight: number, votes: string[]): Promise<0 | 1> {
-    return this.#redis.run(addWeight, {
+    return this.redis.run(addWeight, {
       rankings,
-      ballots: votes.map((vote) => this.#keys.grouped(this.#name, 'votes', vote[0]!)),
+      ballots: votes.map((vote) => this.keys.grouped(this.#name, 'votes', vote[0]!)),
       votes,
       item,
       weight,
@@ -103,7 +95,7 @@ export class TrendingBoard {
 
   #ranking(group?: string): string {
     return group === undefined
-      ? this.#keys.grouped(this.#name, 'all')
-      : this.#keys.grouped(this.#name, 'group', group);
+      ? this.keys.grouped(this.#name, 'all')
+      : this.keys.grouped(this.#name, 'group', group);
   }
 }

@@ -1,5 +1,4 @@
-import { toMs, type Duration } from '../core/duration.js';
-import { HotshelfError, requireInteger } from '../core/errors.js';
+import type { Duration } from '../core/duration.js';
 
 export interface ListQueueOptions {
   /** How often a job is tried, counting the tries that its worker did not survive. Default: 3. */
@@ -38,27 +37,4 @@ export interface JobCounts {
   waiting: number;
   active: number;
   dead: number;
-}
-
-/** `const emails = defineListQueue<Email>('emails')` */
-export function defineListQueue<Payload>(
-  name: string,
-  { maxAttempts = 3, backoff = '1s', deadAfter = '30s', maxDeadJobs = 10_000 }: ListQueueOptions = {},
-): ListQueue<Payload> {
-  if (typeof name !== 'string' || name === '') {
-    throw new HotshelfError('INVALID_OPTION', "A queue's name must be a string that is not empty.");
-  }
-  return {
-    name,
-    maxAttempts: requireInteger('maxAttempts', maxAttempts, 1),
-    backoffMs: requireWithinADay('backoff', backoff, '1ms'),
-    deadAfterMs: requireWithinADay('deadAfter', deadAfter, '100ms'),
-    maxDeadJobs: requireInteger('maxDeadJobs', maxDeadJobs, 1),
-  };
-}
-
-function requireWithinADay(option: string, duration: Duration, min: Duration): number {
-  const ms = toMs(duration);
-  if (ms >= toMs(min) && ms <= toMs('1d')) return ms;
-  throw new HotshelfError('INVALID_OPTION', `${option} must be from ${min} to 1d, not ${duration}.`);
 }
