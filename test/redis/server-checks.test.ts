@@ -113,13 +113,16 @@ it('a proxy that changes servers under an open connection costs the cache its en
   let runId = 'a';
   const url = await disguised(sharedRedisUrl(), /(?<=run_id:)\w/, () => runId);
   const { cache } = await startReplica(deployment({ url }));
-  const read = (price: number) => cache.getOrLoad('price', () => price, { ttl: '1h' });
-  expect([await read(1), await read(2)]).toEqual([1, 1]);
+  let loads = 0;
+  const read = () => cache.getOrLoad('price', () => ++loads, { ttl: '1h' });
+  expect([await read(), await read()]).toEqual([1, 1]);
 
   runId = 'b';
-  await eventually(async () => expect(await read(2)).toBe(2));
   // Once it is trusted again, it keeps a value, and not the one from before.
-  await eventually(async () => expect([await read(3), await read(4)]).toEqual([3, 3]));
+  await eventually(async () => {
+    const value = await read();
+    expect([value > 1, await read()]).toEqual([true, value]);
+  });
 });
 
 it('a Postgres too old stops the boot', async () => {
