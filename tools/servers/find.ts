@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
+import { OLDEST_POSTGRES } from '../../libs/platform/src/database/oldest-version.js';
+import { OLDEST_REDIS } from '../../libs/redis/src/core/oldest-version.js';
 import { canCompose, composeServer, isComposed } from './compose.js';
 import { installFromCondaForge } from './conda.js';
-import { findPostgres, findRedis, OLDEST_POSTGRES, OLDEST_REDIS } from './installed.js';
+import { findPostgres, findRedis } from './installed.js';
 import { dataVersion, pingPostgres, postgresFromBinaries, postgresUrl } from './postgres.js';
 import { pingRedis, redisFromBinary, redisUrl } from './redis.js';
 import type { Server, ServerOptions } from './server.js';

@@ -1,9 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-
-export const OLDEST_POSTGRES = 15;
-export const OLDEST_REDIS = 7;
+import { OLDEST_POSTGRES } from '../../libs/platform/src/database/oldest-version.js';
+import { OLDEST_REDIS } from '../../libs/redis/src/core/oldest-version.js';
 
 /** Debian, Homebrew and the RPM packages keep Postgres off the PATH, one folder per version. */
 const POSTGRES_HOMES = [

@@ -1,7 +1,7 @@
 import { Logger } from '@nestjs/common';
 import type { Redis } from 'ioredis';
+import { OLDEST_REDIS } from './oldest-version.js';
 
-const OLDEST_VERSION = 7;
 const SCHEMES: Record<string, string> = { cluster: 'redis+cluster://', sentinel: 'redis+sentinel://' };
 
 /** What the masters of one role say about themselves. It asks with `INFO`, since hosted servers forbid `CONFIG`. */
@@ -33,8 +33,8 @@ export class ServerCheck {
 
   #defectIn(report: string): string | undefined {
     const version = field(report, 'redis_version');
-    if (version && parseInt(version) < OLDEST_VERSION) {
-      return `The ${this.role} Redis is version ${version}. Upgrade it to Redis ${OLDEST_VERSION} or later, or to Valkey.`;
+    if (version && parseInt(version) < OLDEST_REDIS) {
+      return `The ${this.role} Redis is version ${version}. Upgrade it to Redis ${OLDEST_REDIS} or later, or to Valkey.`;
     }
     if (report && !field(report, 'run_id')) {
       return `The ${this.role} Redis has no run_id in INFO, so a restart that brings old values back would go unseen. Connect to it without the proxy.`;
