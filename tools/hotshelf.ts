@@ -2,10 +2,11 @@
 import { existsSync } from 'node:fs';
 import { UsageError } from './commands/command.js';
 import { importCommand } from './commands/import.js';
+import { newCommand } from './commands/new.js';
 import { startCommand } from './commands/start.js';
 import { printable } from './printable.js';
 
-const COMMANDS = [startCommand, importCommand];
+const COMMANDS = [startCommand, importCommand, newCommand];
 
 const USAGE = `Usage: hotshelf COMMAND
 ${COMMANDS.map(({ usage }) => usage).join('\n')}
