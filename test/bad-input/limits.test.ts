@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { beforeAll, expect, test } from 'vitest';
-import { read } from '../imports/formats/read.js';
+import { hasFeature } from '../support/features.js';
 import { httpClient } from '../support/http.js';
 import type { Service } from '../support/service.js';
 import { signedIn } from '../support/shoppers.js';
@@ -20,8 +20,10 @@ const admin = (method: string, path: string, body?: unknown, headers = {}) =>
   service.admin(method, `/v1/admin/${path}`, { body, headers });
 const product = (fields) => admin('POST', 'products', { title: 'Mug', variants: [{ price: 1 }], ...fields });
 const variant = (fields) => product({ variants: [{ price: 1, ...fields }] });
-const wish = (fields, json = JSON.stringify({ region: 'eu', category: 'mugs', budget: 1, ...fields })) =>
-  shopper('POST', '/v1/group-buys/tickets', { body: json, headers: JSON_TYPE });
+const wish = (fields) =>
+  shopper('POST', '/v1/group-buys/tickets', {
+    body: { region: 'eu', category: 'mugs', budget: 1, ...fields },
+  });
 const nested = (depth: number) => JSON.parse('['.repeat(depth) + ']'.repeat(depth));
 const day = (n: number) => new Date(Date.now() - n * 86_400_000).toISOString().slice(0, 10);
 
@@ -31,15 +33,9 @@ beforeAll(async () => {
   productId = (await product({})).body.id;
 });
 
-const LIMITS: [what: string, limit: number, send: (size: number) => Promise<any>, field: string][] = [
-  ['levels of JSON', 32, (n) => wish({ extra: nested(n - 1) }), 'extra'],
-  [
-    'characters of a key',
-    255,
-    (n) => admin('POST', 'points', { shopperId: 'a', points: 1 }, { 'idempotency-key': text(n) }),
-    'Idempotency-Key',
-  ],
-  ['values in JSON', 100_000, (n) => wish({ extra: many(n - 5, () => 0) }), 'body'],
+type Limit = [what: string, limit: number, send: (size: number) => Promise<any>, field: string];
+
+const CATALOG_LIMITS: Limit[] = [
   ['items on a page', 100, (n) => get(`products?limit=${n}`), 'limit'],
   ['values of a filter', 100, (n) => get(`products?${many(n, (i) => `tag=${i}`).join('&')}`), 'tag'],
   [
@@ -49,46 +45,6 @@ const LIMITS: [what: string, limit: number, send: (size: number) => Promise<any>
     'ids',
   ],
   ['characters of a search', 1000, (n) => get(`products?q=${text(n)}`), 'q'],
-  ['kilometres', 1000, (n) => get(`stores/nearby?lat=0&lng=0&radiusKm=${n}`), 'radiusKm'],
-  [
-    'characters of a store’s id',
-    64,
-    (n) => admin('PUT', `stores/${text(n)}`, { name: 'a', lat: 0, lng: 0 }),
-    'id',
-  ],
-  [
-    'characters of a store’s name',
-    255,
-    (n) => admin('PUT', 'stores/a', { name: text(n), lat: 0, lng: 0 }),
-    'name',
-  ],
-  ['characters of a shopper’s id', 255, (n) => shopper('PUT', `/v1/me/following/${text(n)}`), 'shopperId'],
-  ['points', 1e9, (n) => admin('POST', 'points', { shopperId: 'a', points: n }), 'points'],
-  [
-    'characters of a preference',
-    64,
-    (n) => shopper('PATCH', '/v1/me/session', { body: { theme: text(n) } }),
-    'theme',
-  ],
-  ['characters of a region', 100, (n) => wish({ region: text(n) }), 'region'],
-  ['days of a report', 92, (n) => admin('GET', `audience?from=${day(n - 1)}&to=${day(0)}`), 'from'],
-  [
-    'products in a sale',
-    10_000,
-    (n) =>
-      admin('POST', 'sales', {
-        productIds: many(n, () => productId),
-        percentOff: 1,
-        endsAt: '2999-01-01T00:00:00Z',
-      }),
-    'productIds',
-  ],
-  [
-    'characters of a source',
-    100,
-    (n) => admin('POST', `imports?source=${text(n)}`, 'title,price\nMug,1\n'),
-    'source',
-  ],
   ['variants', 5000, (n) => product({ variants: many(n, () => ({ price: 1 })) }), 'variants'],
   ['images', 1000, (n) => product({ images: many(n, (i) => ({ url: `/${i}` })) }), 'images'],
   ['tags', 500, (n) => product({ tags: many(n, String) }), 'tags'],
@@ -119,6 +75,76 @@ const LIMITS: [what: string, limit: number, send: (size: number) => Promise<any>
   ['in stock', 2e9, (n) => variant({ stock: n }), 'stock'],
 ];
 
+const FEATURE_LIMITS: Record<string, Limit[]> = {
+  audience: [
+    ['days of a report', 92, (n) => admin('GET', `audience?from=${day(n - 1)}&to=${day(0)}`), 'from'],
+  ],
+  'group-buy': [
+    ['levels of JSON', 32, (n) => wish({ extra: nested(n - 1) }), 'extra'],
+    ['values in JSON', 100_000, (n) => wish({ extra: many(n - 5, () => 0) }), 'body'],
+    ['characters of a region', 100, (n) => wish({ region: text(n) }), 'region'],
+  ],
+  imports: [
+    [
+      'characters of a source',
+      100,
+      (n) => admin('POST', `imports?source=${text(n)}`, 'title,price\nMug,1\n'),
+      'source',
+    ],
+  ],
+  loyalty: [
+    [
+      'characters of a key',
+      255,
+      (n) => admin('POST', 'points', { shopperId: 'a', points: 1 }, { 'idempotency-key': text(n) }),
+      'Idempotency-Key',
+    ],
+    ['characters of a shopper’s id', 255, (n) => shopper('PUT', `/v1/me/following/${text(n)}`), 'shopperId'],
+    ['points', 1e9, (n) => admin('POST', 'points', { shopperId: 'a', points: n }), 'points'],
+  ],
+  sales: [
+    [
+      'products in a sale',
+      10_000,
+      (n) =>
+        admin('POST', 'sales', {
+          productIds: many(n, () => productId),
+          percentOff: 1,
+          endsAt: '2999-01-01T00:00:00Z',
+        }),
+      'productIds',
+    ],
+  ],
+  stores: [
+    ['kilometres', 1000, (n) => get(`stores/nearby?lat=0&lng=0&radiusKm=${n}`), 'radiusKm'],
+    [
+      'characters of a store’s id',
+      64,
+      (n) => admin('PUT', `stores/${text(n)}`, { name: 'a', lat: 0, lng: 0 }),
+      'id',
+    ],
+    [
+      'characters of a store’s name',
+      255,
+      (n) => admin('PUT', 'stores/a', { name: text(n), lat: 0, lng: 0 }),
+      'name',
+    ],
+  ],
+  'visitor-session': [
+    [
+      'characters of a preference',
+      64,
+      (n) => shopper('PATCH', '/v1/me/session', { body: { theme: text(n) } }),
+      'theme',
+    ],
+  ],
+};
+
+const LIMITS = [
+  ...CATALOG_LIMITS,
+  ...Object.entries(FEATURE_LIMITS).flatMap(([feature, limits]) => (hasFeature(feature) ? limits : [])),
+];
+
 test.each(LIMITS)('%s: %d are taken, and one more is refused by name', async (_, limit, send, field) => {
   expect((await send(limit)).status).toBeLessThan(300);
   expect(await send(limit + 1)).toMatchObject({
@@ -128,7 +154,8 @@ test.each(LIMITS)('%s: %d are taken, and one more is refused by name', async (_,
 });
 
 test('a JSON body may have 2 MiB, a path parameter 3,060 characters, and a URL with its headers 16 KiB', async () => {
-  const padded = (bytes: number) => wish({}, '{"region":"eu","category":"mugs","budget":1}'.padEnd(bytes));
+  const padded = (bytes: number) =>
+    admin('POST', 'products', '{"title":"Mug","variants":[{"price":1}]}'.padEnd(bytes), JSON_TYPE);
   expect((await padded(2 ** 21)).status).toBe(201);
   expect((await padded(2 ** 21 + 1)).body.code).toBe('payload_too_large');
   expect((await get(`products/${text(3060)}`)).body.code).toBe('invalid_request');
@@ -142,32 +169,11 @@ test.each([99_990, 180_000])('a body with %d wrong values is refused like any ot
   expect(status).toBe(400);
 });
 
-test('an upload that declares more than 200 MiB is refused unread', async () => {
+test.runIf(hasFeature('imports'))('an upload that declares more than 200 MiB is refused unread', async () => {
   const headers = { authorization: `Bearer ${service.adminKey}`, 'content-length': 200 * 2 ** 20 + 1 };
   const upload = request(`${service.url}/v1/admin/imports`, { method: 'POST', headers });
   upload.write('title,price');
   const [reply] = await once(upload, 'response');
   upload.destroy();
   expect(reply.statusCode).toBe(413);
-});
-
-test('a catalog may have 5,000 columns', () => {
-  const file = (columns: number) => [`title,price${',x'.repeat(columns - 2)}`, 'Mug,1'];
-  expect(read(file(5000)).titles).toEqual(['Mug']);
-  expect(() => read(file(5001))).toThrow('5,000 columns');
-});
-
-test('a row may have 5 MB', () => {
-  const csv = (bytes: number) => read(['title,price,x', 'Mug,1,'.padEnd(bytes, 'x'), 'Jug,1,']).reasons;
-  const json = (bytes: number) =>
-    read(['{"title":"Jug","price":1}', '{"title":"Mug","price":1}'.padEnd(bytes)]).reasons;
-  expect([csv(5e6), json(5e6)]).toEqual([[], []]);
-  expect([...csv(5e6 + 1), ...json(5e6 + 1)]).toEqual(many(2, () => expect.stringContaining('5 MB')));
-});
-
-test('a product may have 10,000 rows', () => {
-  const file = (rows: number) =>
-    `Handle,Title,Variant Price\njug,Jug,1\nmug,Mug,1\n${'mug,,\n'.repeat(rows - 1)}`;
-  expect(read(file(10_000)).reasons).toEqual([]);
-  expect(read(file(10_001)).reasons).toEqual([expect.stringContaining('10,000 rows')]);
 });

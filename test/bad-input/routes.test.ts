@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { encodeCursor, SORTS } from '../../apps/product-service/src/catalog/listing/cursor.js';
+import { hasFeature } from '../support/features.js';
 import type { Service } from '../support/service.js';
 import { signedIn } from '../support/shoppers.js';
 import { type Request, requestsFor, send } from './requests.js';
@@ -25,7 +26,7 @@ let service: Service;
 let document;
 let callers: { name: string; schemes: string[]; headers: Record<string, string> }[];
 let other: ReturnType<typeof succeeding>;
-let othersTicket: string;
+let othersTicket: string | undefined;
 
 /** Real values by name, and ids by their resource. Answers add to them, so a new resource's ids are found. */
 const known: Record<string, string[]> = {
@@ -56,12 +57,9 @@ function learn(value: unknown, resource: string): void {
   }
 }
 
-const othersData = () =>
-  Promise.all(
-    ['me/session', 'me/following', 'me/recently-viewed', `group-buys/tickets/${othersTicket}`].map((path) =>
-      other('GET', path),
-    ),
-  );
+/** Routes that show the other shopper what is theirs. */
+const othersPaths: string[] = [];
+const othersData = () => Promise.all(othersPaths.map((path) => other('GET', path)));
 
 beforeAll(async () => {
   service = await startShop();
@@ -90,14 +88,30 @@ beforeAll(async () => {
   known.handle.unshift('draft');
 
   other = succeeding(service.url, await signedIn(OTHER_SHOPPER));
-  await other('PATCH', 'me/session', { theme: PRIVATE });
-  await other('PUT', `me/following/${PRIVATE}@example.com`);
-  await other('POST', `products/${SEEN_BY_OTHER}/views`);
-  await admin('POST', 'admin/points', { shopperId: `${PRIVATE}@example.com`, points: 1_000_000_000 });
-  othersTicket = (await other('POST', 'group-buys/tickets', { region: PRIVATE, category: 'home', budget: 1 }))
-    .id;
-  known.tickets = [othersTicket];
-  await vi.waitUntil(async () => (await other('GET', 'me/recently-viewed')).items.length, 15_000);
+  if (hasFeature('visitor-session')) {
+    await other('PATCH', 'me/session', { theme: PRIVATE });
+    othersPaths.push('me/session');
+  }
+  if (hasFeature('loyalty')) {
+    await other('PUT', `me/following/${PRIVATE}@example.com`);
+    await admin('POST', 'admin/points', { shopperId: `${PRIVATE}@example.com`, points: 1_000_000_000 });
+    othersPaths.push('me/following');
+  }
+  if (hasFeature('group-buy')) {
+    const { id } = await other('POST', 'group-buys/tickets', {
+      region: PRIVATE,
+      category: 'home',
+      budget: 1,
+    });
+    othersTicket = id;
+    known.tickets = [id];
+    othersPaths.push(`group-buys/tickets/${id}`);
+  }
+  if (hasFeature('recently-viewed')) {
+    await other('POST', `products/${SEEN_BY_OTHER}/views`);
+    await vi.waitUntil(async () => (await other('GET', 'me/recently-viewed')).items.length, 15_000);
+    othersPaths.push('me/recently-viewed');
+  }
 });
 
 const validators = new Map<object, z.ZodType>();
@@ -117,7 +131,10 @@ const admits = ({ security = [{}] }, schemes: string[]) =>
 function faultOf(operation, schemes: string[], { status, type, text }): string | undefined {
   if (status >= 500) return 'a server error';
   const isAdminRoute = !admits(operation, ['shopper', 'visitor']);
-  if (!isAdminRoute && (text.includes(PRIVATE) || (status < 400 && text.includes(othersTicket)))) {
+  if (
+    !isAdminRoute &&
+    (text.includes(PRIVATE) || (status < 400 && othersTicket && text.includes(othersTicket)))
+  ) {
     return 'another person’s data';
   }
   if (operation.path.includes('/me/') && text.includes(SEEN_BY_OTHER)) return 'another person’s history';
@@ -201,24 +218,31 @@ test(
 
     expect(Object.fromEntries(faults)).toEqual({});
     expect(neverSucceeded).toEqual([]);
-    expect(operations.length).toBeGreaterThan(40);
+    expect(operations).toContainEqual(
+      expect.objectContaining({ method: 'POST', path: '/v1/admin/products' }),
+    );
     expect(await othersData()).toEqual(before);
   },
 );
 
 test('what the routes accepted breaks none of the background work', { timeout: 60_000 * SCALE }, async () => {
-  const unfinished = `SELECT id::text FROM outbox UNION ALL SELECT id::text FROM imports WHERE status IN ('queued', 'running')`;
-  await expect.poll(() => service.sql(unfinished), { timeout: 40_000 * SCALE }).toEqual([]);
+  const drained = (rows: string) =>
+    expect.poll(() => service.sql(`SELECT id FROM ${rows}`), { timeout: 40_000 * SCALE }).toEqual([]);
+  if (hasFeature('imports')) await drained(`imports WHERE status IN ('queued', 'running')`);
+  await drained('outbox');
   expect(service.logs().match(/.*"level":"(error|fatal)".*/g)).toBeNull();
 });
 
-test('following a stranger shows their alias and points, and nothing else of theirs', async () => {
-  const nosy = succeeding(service.url, await signedIn('nosy'));
-  await service.admin('POST', '/v1/admin/points', { body: { shopperId: 'stranger', points: 7 } });
-  await succeeding(service.url, await signedIn('stranger'))('PUT', `me/following/${PRIVATE}`);
-  await nosy('PUT', 'me/following/stranger');
-  await expect
-    .poll(async () => (await nosy('GET', 'me/leaderboard')).items[0])
-    .toEqual({ rank: 1, alias: expect.any(String), points: 7, shopperId: 'stranger' });
-  expect(await nosy('GET', 'me/following/stranger/mutual')).toEqual({ items: [] });
-});
+test.runIf(hasFeature('loyalty'))(
+  'following a stranger shows their alias and points, and nothing else of theirs',
+  async () => {
+    const nosy = succeeding(service.url, await signedIn('nosy'));
+    await service.admin('POST', '/v1/admin/points', { body: { shopperId: 'stranger', points: 7 } });
+    await succeeding(service.url, await signedIn('stranger'))('PUT', `me/following/${PRIVATE}`);
+    await nosy('PUT', 'me/following/stranger');
+    await expect
+      .poll(async () => (await nosy('GET', 'me/leaderboard')).items[0])
+      .toEqual({ rank: 1, alias: expect.any(String), points: 7, shopperId: 'stranger' });
+    expect(await nosy('GET', 'me/following/stranger/mutual')).toEqual({ items: [] });
+  },
+);

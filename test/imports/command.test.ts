@@ -6,7 +6,7 @@ import { fromPackageRoot } from '../../tools/package-root.js';
 import { Child } from '../../tools/servers/child.js';
 import { freePort } from '../../tools/servers/ports.js';
 import { startService } from '../support/service.js';
-import { csv, rowCount } from './client.js';
+import { csv, rowCount } from '../support/imports.js';
 
 const service = await startService();
 const folder = mkdtempSync(join(tmpdir(), 'hotshelf-import-'));

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { beforeEach, expect, test } from 'vitest';
 import { startService } from '../support/service.js';
-import { csv, imported, productsOf, rowCount } from './client.js';
+import { csv, imported, productsOf, rowCount } from '../support/imports.js';
 
 const service = await startService();
 const load = (file: string, query = '') => imported(service, file, query);

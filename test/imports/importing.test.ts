@@ -4,7 +4,7 @@ import { request, type IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { beforeEach, expect, test } from 'vitest';
 import { startService } from '../support/service.js';
-import { csv, ended, imported, IMPORTS, numbered, productsOf, rowCount } from './client.js';
+import { csv, ended, imported, IMPORTS, numbered, productsOf, rowCount } from '../support/imports.js';
 
 const service = await startService({ DATABASE_POOL_SIZE: '3' });
 const MEGABYTE = Buffer.alloc(1024 * 1024, 'a');

@@ -2,7 +2,7 @@ import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
 import { startRedis } from '../support/redis.js';
 import { startService, type Service } from '../support/service.js';
-import { barrierAt, csv, ended, imported, numbered, reportOf, rowCount, upload } from './client.js';
+import { barrierAt, csv, ended, imported, numbered, reportOf, rowCount, upload } from '../support/imports.js';
 
 const redis = await startRedis();
 const api = await startService({ WORKERS: 'off', REDIS_URL: redis.url });

@@ -3,11 +3,13 @@ import { Controller, Get, Logger } from '@nestjs/common';
 import { test, vi } from 'vitest';
 import { Public } from '@hotshelf/platform';
 import { barrier } from '../support/barrier.js';
+import { hasFeature } from '../support/features.js';
 import { startPostgres } from '../support/postgres.js';
 import { startRedis } from '../support/redis.js';
 import { type Service, startService } from '../support/service.js';
 import { countStatuses, startApp } from './app.js';
 
+const hasQueues = ['imports', 'sales'].some(hasFeature);
 const VISITOR = { headers: { 'x-visitor-id': crypto.randomUUID() } };
 
 /** A function that gives the context and level of each line from now on, but for those of index builds. */
@@ -30,7 +32,7 @@ function follow(service: Service) {
 const many = async (send: (index: number) => Promise<{ status: number }>) =>
   countStatuses(await Promise.all(Array.from({ length: 50 }, (_, index) => send(index))));
 
-test.concurrent(
+test.concurrent.runIf(hasFeature('visitor-session') && hasQueues)(
   'a Redis outage is two lines for the library’s connection, and two for BullMQ’s',
   async ({ expect }) => {
     const redis = await startRedis();

@@ -2,7 +2,8 @@ import { Redis } from 'ioredis';
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { create, patch, queuedBehind, titles } from '../catalog/shop.js';
-import { barrierAt, csv, imported } from '../imports/client.js';
+import { hasFeature } from '../support/features.js';
+import { barrierAt, csv, imported } from '../support/imports.js';
 import { startRedis } from '../support/redis.js';
 import { startService } from '../support/service.js';
 
@@ -82,29 +83,32 @@ test('overlapping sales give the lowest price, and deleting one takes effect bef
   await service.admin('DELETE', `/v1/admin/products/${mug.id}`);
 });
 
-test('edits, imports, new products and moves keep to a running sale at once', async () => {
-  const file = (price: number) => csv('sku,title,category,price', `K-1,Kettle,Edits,${price}`);
-  await imported(service, file(10));
-  const draft = await create(service, { categories: ['Edits'], status: 'draft' });
-  await running({ category: 'edits' });
-  await imported(service, file(30));
-  expect(await prices({ id: 'kettle' })).toEqual([[1500, 3000]]);
-  expect(await imported(service, file(30))).toMatchObject({ updated: 0 });
+test.runIf(hasFeature('imports'))(
+  'edits, imports, new products and moves keep to a running sale at once',
+  async () => {
+    const file = (price: number) => csv('sku,title,category,price', `K-1,Kettle,Edits,${price}`);
+    await imported(service, file(10));
+    const draft = await create(service, { categories: ['Edits'], status: 'draft' });
+    await running({ category: 'edits' });
+    await imported(service, file(30));
+    expect(await prices({ id: 'kettle' })).toEqual([[1500, 3000]]);
+    expect(await imported(service, file(30))).toMatchObject({ updated: 0 });
 
-  const mug = await create(service, { categories: ['Edits > Mugs'] });
-  await patch(service, mug.id, { variants: [...mug.variants, { price: 400 }] });
-  expect(await prices(mug)).toEqual([
-    [50, 100],
-    [200, 400],
-  ]);
-  await patch(service, mug.id, { categories: [] });
-  expect(await prices(mug)).toEqual([
-    [100, null],
-    [400, null],
-  ]);
-  await patch(service, draft.id, { status: 'active' });
-  expect(await prices(draft)).toEqual([[50, 100]]);
-});
+    const mug = await create(service, { categories: ['Edits > Mugs'] });
+    await patch(service, mug.id, { variants: [...mug.variants, { price: 400 }] });
+    expect(await prices(mug)).toEqual([
+      [50, 100],
+      [200, 400],
+    ]);
+    await patch(service, mug.id, { categories: [] });
+    expect(await prices(mug)).toEqual([
+      [100, null],
+      [400, null],
+    ]);
+    await patch(service, draft.id, { status: 'active' });
+    expect(await prices(draft)).toEqual([[50, 100]]);
+  },
+);
 
 test('a product that is being created while its sale is deleted does not keep the discount', async () => {
   const first = await create(service, { categories: ['Race'] });
@@ -151,23 +155,26 @@ test('sales are listed in pages, and only to admins', async () => {
   expect((await service.request('GET', '/v1/admin/sales')).status).toBe(401);
 });
 
-test('a large sale works in batches, resumes after a crash and a wiped Redis, and ends while Redis is down', async () => {
-  const rows = Array.from({ length: 1100 }, (_, n) => `Bulk ${n},Bulk,1`);
-  await imported(service, csv('title,category,price', ...rows));
-  const cut = async () => (await service.request('GET', '/v1/facets?category=bulk&maxPrice=50')).body.total;
-  const barrier = await barrierAt(service, 'Bulk 700');
-  const { body: sale } = await post({ category: 'bulk' });
-  await barrier.reached();
-  expect(await cut()).toBe(500);
-  await service.kill();
-  await barrier.lift();
-  await onRedis((client) => client.flushall());
-  service = await service.replica();
-  await reaches(sale, 'running');
-  await expect.poll(cut).toBe(1100);
+test.runIf(hasFeature('imports'))(
+  'a large sale works in batches, resumes after a crash and a wiped Redis, and ends while Redis is down',
+  async () => {
+    const rows = Array.from({ length: 1100 }, (_, n) => `Bulk ${n},Bulk,1`);
+    await imported(service, csv('title,category,price', ...rows));
+    const cut = async () => (await service.request('GET', '/v1/facets?category=bulk&maxPrice=50')).body.total;
+    const barrier = await barrierAt(service, 'Bulk 700');
+    const { body: sale } = await post({ category: 'bulk' });
+    await barrier.reached();
+    expect(await cut()).toBe(500);
+    await service.kill();
+    await barrier.lift();
+    await onRedis((client) => client.flushall());
+    service = await service.replica();
+    await reaches(sale, 'running');
+    await expect.poll(cut).toBe(1100);
 
-  await redis.stop();
-  await endNow(sale);
-  expect(await cut()).toBe(0);
-  expect((await post({ category: 'bulk' })).status).toBe(201);
-});
+    await redis.stop();
+    await endNow(sale);
+    expect(await cut()).toBe(0);
+    expect((await post({ category: 'bulk' })).status).toBe(201);
+  },
+);

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { afterAll, expect, it } from 'vitest';
 import { create, patch } from '../catalog/shop.js';
 import { eventually } from '../redis/support.js';
+import { hasFeature } from '../support/features.js';
 import { startRedis } from '../support/redis.js';
 import { startService } from '../support/service.js';
 
@@ -100,15 +101,18 @@ it('ranks by views from different people, through a reindex, until they fade', a
   await suggests('ban', BY_WORD);
 });
 
-it('asks Postgres when two common words meet beyond the candidates examined', async () => {
-  const names = [...Array(1000).fill('Reda Hat'), ...Array(1000).fill('Socka Blue'), 'Redz Sockz'];
-  const body = ['slug,name,price', ...names.map((name, n) => `p${n},${name},1`)].join('\n');
-  await shop.admin('POST', '/v1/admin/imports', { body });
-  await eventually(async () => expect(await redis.hlen(await indexKey('items'))).toBe(2006));
-  expect(await suggest('red sock')).toEqual(['Redz Sockz']);
-  expect(await suggest('hat')).toHaveLength(10);
-  expect((await ask('q=hat&limit=25')).body.items).toHaveLength(25);
-});
+it.runIf(hasFeature('imports'))(
+  'asks Postgres when two common words meet beyond the candidates examined',
+  async () => {
+    const names = [...Array(1000).fill('Reda Hat'), ...Array(1000).fill('Socka Blue'), 'Redz Sockz'];
+    const body = ['slug,name,price', ...names.map((name, n) => `p${n},${name},1`)].join('\n');
+    await shop.admin('POST', '/v1/admin/imports', { body });
+    await eventually(async () => expect(await redis.hlen(await indexKey('items'))).toBe(2006));
+    expect(await suggest('red sock')).toEqual(['Redz Sockz']);
+    expect(await suggest('hat')).toHaveLength(10);
+    expect((await ask('q=hat&limit=25')).body.items).toHaveLength(25);
+  },
+);
 
 it('answers from Postgres while Redis is down', async () => {
   await server.stop();

@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -9,12 +9,15 @@ import { localPostgres, localRedis } from '../../tools/servers/find.js';
 import { freePort, isPortTaken, LOOPBACK } from '../../tools/servers/ports.js';
 import { queryOnce } from '../../tools/servers/postgres.js';
 import { afterFile } from '../support/cleanup.js';
+import { hasFeature } from '../support/features.js';
 import { httpClient } from '../support/http.js';
 import { createDatabase } from '../support/postgres.js';
+import { family, stillAlive, waitUntilGone } from '../support/processes.js';
 import { sharedRedisUrl, uniqueNamespace } from '../support/redis.js';
 import { scratchPath } from '../support/scratch.js';
 
-const SAMPLE_PRODUCTS = 191;
+const hasImports = hasFeature('imports');
+const SAMPLE_PRODUCTS = hasImports ? 191 : 0;
 
 /** An empty folder, closed to other users as a home folder is, in which to run `hotshelf`. */
 async function createProject() {
@@ -49,32 +52,13 @@ async function createProject() {
 
   async function start(env = {}) {
     const launcher = launch(env);
-    await launcher.printed('Hotshelf is running');
+    await launcher.printed('Ctrl-C stops it');
     const shown = (label: string) => new RegExp(`^  ${label} +(.+)$`, 'm').exec(launcher.output())![1]!;
     return { ...launcher, shown };
   }
   return { folder, port, run, launch, start, request: httpClient(`http://${LOOPBACK}:${port}`) };
 }
 
-function liveProcesses() {
-  return execFileSync('ps', ['-A', '-o', 'pid=,ppid=,pgid=,stat='], { encoding: 'utf8' })
-    .trim()
-    .split('\n')
-    .map((line) => line.trim().split(/\s+/))
-    .filter(([, , , state]) => !state!.startsWith('Z'))
-    .map(([pid, parent, group]) => ({ pid: Number(pid), parent: Number(parent), group: Number(group) }));
-}
-
-/** Every process that `root` started, directly or not. */
-function family(root: number, all = liveProcesses()): number[] {
-  const children = all.filter(
-    ({ pid, parent, group }) => pid !== root && (parent === root || group === root),
-  );
-  return children.flatMap(({ pid }) => [pid, ...family(pid, all)]);
-}
-
-const stillAlive = (pids: number[]) => liveProcesses().filter(({ pid }) => pids.includes(pid));
-const waitUntilGone = (pids: number[]) => expect.poll(() => stillAlive(pids)).toEqual([]);
 const countProducts = async (url: string) =>
   (await queryOnce(url, 'SELECT count(*)::int FROM products'))[0]!.count;
 
@@ -85,7 +69,9 @@ describe('one project, started again and again', async () => {
   test('the first start serves the sample catalog, and keeps its secrets private', async () => {
     running = await project.start();
     expect(await countProducts(running.shown('Postgres'))).toBe(SAMPLE_PRODUCTS);
-    expect((await project.request('GET', '/v1/products/ember-down-vest')).body.title).toBe('Ember Down Vest');
+    expect((await project.request('GET', '/v1/products/ember-down-vest')).status).toBe(
+      hasImports ? 200 : 404,
+    );
     const headers = { authorization: `Bearer ${running.shown('Admin key')}` };
     expect((await project.request('GET', '/v1/admin/products', { headers })).status).toBe(200);
     expect(statSync(join(project.folder, '.hotshelf/secrets.json')).mode & 0o077).toBe(0);
@@ -100,7 +86,7 @@ describe('one project, started again and again', async () => {
     });
   });
 
-  test('import finds the running service by itself', async () => {
+  test.runIf(hasImports)('import finds the running service by itself', async () => {
     writeFileSync(join(project.folder, 'more.csv'), 'title,price\nBrass Sundial,12.50\n');
     expect(await project.run(['import', 'more.csv']).ended).toMatchObject({ code: 0 });
     expect((await project.request('GET', '/v1/products/brass-sundial')).status).toBe(200);
@@ -110,6 +96,7 @@ describe('one project, started again and again', async () => {
     '%s leaves no process behind, and the next start has the same data and key',
     async (signal) => {
       const before = running;
+      const products = await countProducts(before.shown('Postgres'));
       const pids = family(before.pid);
       expect(pids.length).toBeGreaterThanOrEqual(3);
       expect((await before.signal(signal)).code).toBe(signal === 'SIGKILL' ? null : 0);
@@ -121,7 +108,7 @@ describe('one project, started again and again', async () => {
       expect(stillAlive(pids)).toEqual([]);
       expect(running.shown('Admin key')).toBe(before.shown('Admin key'));
       expect(running.output()).not.toContain('sample products');
-      expect(await countProducts(running.shown('Postgres'))).toBe(SAMPLE_PRODUCTS + 1);
+      expect(await countProducts(running.shown('Postgres'))).toBe(products);
     },
   );
 });

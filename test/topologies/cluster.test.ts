@@ -7,7 +7,7 @@ import {
 } from '@hotshelf/redis';
 import calculateSlot from 'cluster-key-slot';
 import { expect, it, vi } from 'vitest';
-import { imported, numbered } from '../imports/client.js';
+import { imported, numbered } from '../support/imports.js';
 import { payloads, startStreams, upTo } from '../redis/stream-support.js';
 import { deployment, eventually, startReplica } from '../redis/support.js';
 import { startService } from '../support/service.js';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { imported, numbered } from '../imports/client.js';
+import { imported, numbered } from '../support/imports.js';
 import { payloads, startStreams } from '../redis/stream-support.js';
 import { deployment, eventually, startReplica } from '../redis/support.js';
 import { startService } from '../support/service.js';

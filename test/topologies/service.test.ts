@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, it } from 'vitest';
-import { csv, imported } from '../imports/client.js';
+import { csv, imported } from '../support/imports.js';
 import { eventually, inspect, startReplica, deployment } from '../redis/support.js';
 import { startService } from '../support/service.js';
 import { JWT_SECRET, signedIn } from '../support/shoppers.js';

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { create, patch, relayed } from '../catalog/shop.js';
 import { startReplica } from '../redis/support.js';
+import { hasFeature } from '../support/features.js';
 import { startRedis } from '../support/redis.js';
 import { startService, type Service } from '../support/service.js';
 import { JWT_SECRET, signedIn } from '../support/shoppers.js';
@@ -10,6 +11,7 @@ import { JWT_SECRET, signedIn } from '../support/shoppers.js';
 type Headers = Record<string, string>;
 
 const ORIGIN = 'https://shop.example';
+const hasBothLists = hasFeature('recently-viewed') && hasFeature('trending');
 
 let redis: Awaited<ReturnType<typeof startRedis>>;
 let service: Service;
@@ -43,7 +45,7 @@ const history = (headers: Headers) => titles('me/recently-viewed', headers);
 const products = (names: string, ...categories: string[]) =>
   Promise.all(names.split(' ').map((title) => create(service, { title, categories })));
 
-describe('identity', () => {
+describe.runIf(hasFeature('recently-viewed'))('identity', () => {
   test('a visitor id never reaches the history of a shopper with the same id', async () => {
     const [secret] = await products('Secret');
     const id = randomUUID();
@@ -115,28 +117,34 @@ describe('views', () => {
     }
   });
 
-  test('what the storefront does not show is 404, and an unlisted product enters no list', async () => {
-    const me = visitor();
-    for (const hidden of ['draft', 'archived']) {
-      const { handle } = await create(service, { status: hidden });
-      expect(await status('POST', `products/${handle}/views`, me)).toBe(404);
-    }
-    expect(await status('POST', 'products/no-such-thing/views', me)).toBe(404);
-    await view(await create(service, { status: 'unlisted', categories: ['Private'] }), me);
-    expect([await history(me), await titles('trending?category=private')]).toEqual([[], []]);
-  });
+  test.runIf(hasBothLists)(
+    'what the storefront does not show is 404, and an unlisted product enters no list',
+    async () => {
+      const me = visitor();
+      for (const hidden of ['draft', 'archived']) {
+        const { handle } = await create(service, { status: hidden });
+        expect(await status('POST', `products/${handle}/views`, me)).toBe(404);
+      }
+      expect(await status('POST', 'products/no-such-thing/views', me)).toBe(404);
+      await view(await create(service, { status: 'unlisted', categories: ['Private'] }), me);
+      expect([await history(me), await titles('trending?category=private')]).toEqual([[], []]);
+    },
+  );
 
-  test('a GET is not a view, and a view of a cached product does not ask Postgres', async () => {
-    const [mug] = await products('Mug', 'Cached');
-    await relayed(service);
-    await status('GET', `products/${mug.handle}`);
-    expect(await titles('trending?category=cached')).toEqual([]);
-    await service.sql(`UPDATE products SET status = 'draft' WHERE id = $1`, [mug.id]);
-    await view(mug);
-  });
+  test.runIf(hasFeature('trending'))(
+    'a GET is not a view, and a view of a cached product does not ask Postgres',
+    async () => {
+      const [mug] = await products('Mug', 'Cached');
+      await relayed(service);
+      await status('GET', `products/${mug.handle}`);
+      expect(await titles('trending?category=cached')).toEqual([]);
+      await service.sql(`UPDATE products SET status = 'draft' WHERE id = $1`, [mug.id]);
+      await view(mug);
+    },
+  );
 });
 
-describe('trending', () => {
+describe.runIf(hasFeature('trending'))('trending', () => {
   test('products rank by views: overall, in their category and in those above it', async () => {
     const [[tent], [boot]] = [
       await products('Tent', 'Outdoor > Camp'),
@@ -184,7 +192,7 @@ describe('trending', () => {
   });
 });
 
-describe('recently viewed', () => {
+describe.runIf(hasFeature('recently-viewed'))('recently viewed', () => {
   test('a history is private, newest first, without repeats or hidden products, and can be cleared', async () => {
     const [a, b, c] = await products('A B C');
     const me = visitor();
@@ -230,14 +238,17 @@ describe('recently viewed', () => {
   });
 });
 
-test('while Redis is down, views are taken, lists are empty, and nothing claims to have been erased', async () => {
-  const [mug] = await products('Mug');
-  const me = { ...visitor(), ...(await shopper()) };
-  await view(mug, me);
-  await redis.stop();
-  await view(mug, me);
-  expect([await history(me), await titles('trending')]).toEqual([[], []]);
-  expect([await status('DELETE', 'me/recently-viewed', me), await status('POST', 'me/merge', me)]).toEqual([
-    503, 503,
-  ]);
-});
+test.runIf(hasBothLists)(
+  'while Redis is down, views are taken, lists are empty, and nothing claims to have been erased',
+  async () => {
+    const [mug] = await products('Mug');
+    const me = { ...visitor(), ...(await shopper()) };
+    await view(mug, me);
+    await redis.stop();
+    await view(mug, me);
+    expect([await history(me), await titles('trending')]).toEqual([[], []]);
+    expect([await status('DELETE', 'me/recently-viewed', me), await status('POST', 'me/merge', me)]).toEqual([
+      503, 503,
+    ]);
+  },
+);

@@ -1,25 +1,13 @@
-import { Problem } from '@hotshelf/platform';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeCursor, encodeCursor, SORTS } from '../../apps/product-service/src/catalog/listing/cursor.js';
-import { CatalogFileError } from '../../apps/product-service/src/imports/formats/parsed-product.js';
-import { Prices } from '../../apps/product-service/src/imports/formats/price.js';
-import { RowError } from '../../apps/product-service/src/imports/formats/row.js';
-import { batchesOf } from '../../apps/product-service/src/imports/reading/batches.js';
-import { read } from '../imports/formats/read.js';
-import { CATALOGS, edited, edits, splinter } from './catalogs.js';
-import { runs } from './runs.js';
-import { spoil, toJson, wrongValue } from './values.js';
-
-/** Undefined if `parse` refuses in the one way that it may. */
-function unlessRefused<T>(Refusal: new (...args: any[]) => Error, parse: () => T): T | undefined {
-  try {
-    return parse();
-  } catch (error) {
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  }
-}
+import { CatalogFileError } from '../../../apps/product-service/src/imports/formats/parsed-product.js';
+import { Prices } from '../../../apps/product-service/src/imports/formats/price.js';
+import { RowError } from '../../../apps/product-service/src/imports/formats/row.js';
+import { batchesOf } from '../../../apps/product-service/src/imports/reading/batches.js';
+import { CATALOGS, edited, edits, splinter } from '../../bad-input/catalogs.js';
+import { unlessRefused } from '../../bad-input/refusals.js';
+import { runs } from '../../bad-input/runs.js';
+import { read } from './read.js';
 
 /** As an import does it: reads the file, then checks each product. */
 function importOf(file: string) {
@@ -32,41 +20,6 @@ function importOf(file: string) {
     };
   });
 }
-
-const ID = '11111111-1111-4111-8111-111111111111';
-const POSITIONS = {
-  newest: [7],
-  relevance: [1, 7],
-  price: [900, ID],
-  '-price': [900, ID],
-  title: ['mug', ID],
-};
-
-test('a forged cursor is refused, or gives a position that Postgres can take', () => {
-  const forged = fc.constantFrom(...SORTS).chain((sort) => {
-    const content = [sort, POSITIONS[sort]];
-    const json = fc.oneof(
-      fc.tuple(fc.array(fc.nat(), { maxLength: 2 }), wrongValue).map((how) => toJson(spoil(content, ...how))),
-      edits.map((changes) => edited(toJson(content), changes)),
-      fc.json(),
-    );
-    const cursor = fc.oneof(
-      { arbitrary: json.map((text) => Buffer.from(text).toString('base64url')), weight: 3 },
-      edits.map((changes) => edited(encodeCursor(sort, POSITIONS[sort]), changes)),
-      fc.string({ unit: 'binary' }),
-    );
-    return fc.tuple(fc.constant(sort), cursor);
-  });
-  const isStorable = (value) =>
-    typeof value === 'string' ? !/[\0\p{Surrogate}]/u.test(value) : Number.isSafeInteger(value) && value >= 0;
-  const property = fc.property(forged, ([sort, cursor]) => {
-    const position = unlessRefused(Problem, () => decodeCursor(sort, cursor));
-    if (!position) return;
-    expect(position.map((value) => typeof value)).toEqual(POSITIONS[sort].map((value) => typeof value));
-    expect(position.every(isStorable)).toBe(true);
-  });
-  fc.assert(property, runs(2000));
-});
 
 test('any text is refused as a price, or gives an amount with exactly its digits', () => {
   const unit = fc.constantFrom(

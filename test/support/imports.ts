@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { expect } from 'vitest';
-import type { Service } from '../support/service.js';
+import type { Service } from './service.js';
 
 export const IMPORTS = '/v1/admin/imports';
 
