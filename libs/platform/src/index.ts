@@ -1,6 +1,13 @@
 export { AdminOnly, Public, ShopperOnly, ShopperOrVisitor, Storefront } from './auth/access.js';
 export type { Shopper } from './auth/shopper-tokens.js';
-export { CurrentShopper, CurrentViewer, CurrentVisitor, type Viewer, VISITOR_HEADER } from './auth/viewer.js';
+export {
+  CurrentShopper,
+  CurrentViewer,
+  CurrentVisitor,
+  shopperIdOf,
+  type Viewer,
+  VISITOR_HEADER,
+} from './auth/viewer.js';
 export { readSettings, SettingsError } from './config/read-settings.js';
 export { Settings } from './config/settings.js';
 export { isDatabaseUnavailable } from './database/database-errors.js';
@@ -25,7 +32,8 @@ export { StreamedBody } from './http/streamed-body.js';
 export type { IndexDefinition } from './indexes/index.types.js';
 export { Indexes } from './indexes/indexes.js';
 export type { MirroredIndex } from './indexes/mirrored-index.js';
-export { logFailure, queueOutage } from './logging/outages.js';
+export { ifRedisIsDown } from './outages/if-redis-is-down.js';
+export { queueOutage } from './outages/outage-logs.js';
 export { Outbox, type PublishOptions } from './outbox/outbox.js';
 export { PlatformModule, type PlatformOptions } from './platform.module.js';
 export { serve } from './serve.js';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDatabaseUnavailable, Problem } from '@hotshelf/platform';
+import { isDatabaseUnavailable, Problem, shopperIdOf } from '@hotshelf/platform';
 import { Injectable } from '@nestjs/common';
 import { type ProductView, ProductViews } from '../catalog/views/product-views.service.js';
 import { ActiveShoppers } from './active-shoppers.service.js';
@@ -8,7 +8,6 @@ import { dateOf, type Day, dayOf, daysBetween, today } from './days.js';
 import { UniqueVisitors } from './unique-visitors.service.js';
 
 const DEFAULT_REPORT_DAYS = 7;
-const SHOPPER_PREFIX = 'shopper:';
 /** How long a view waits for Postgres to number a new shopper. The work then goes on without it. */
 const NUMBERING_WAIT_MS = 1000;
 
@@ -50,8 +49,9 @@ export class AudienceService {
     const day = today();
     // First, so that while Redis is down a view ends here and never reaches Postgres.
     await this.visitors.record(day, productId, viewer ?? `address:${address}`);
-    if (!viewer?.startsWith(SHOPPER_PREFIX)) return;
-    const marked = this.shoppers.record(day, viewer.slice(SHOPPER_PREFIX.length)).catch((error: unknown) => {
+    const shopperId = viewer && shopperIdOf(viewer);
+    if (!shopperId) return;
+    const marked = this.shoppers.record(day, shopperId).catch((error: unknown) => {
       if (!isDatabaseUnavailable(error)) throw error;
     });
     await Promise.race([marked, sleep(NUMBERING_WAIT_MS, undefined, { ref: false })]);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Database, Idempotency, Problem } from '@hotshelf/platform';
 import { Injectable } from '@nestjs/common';
 import { ImportFiles } from './import-files.service.js';
-import { ImportQueue } from './import-queue.service.js';
+import { ImportProcessor } from './import.processor.js';
 import { type AcceptedImport, columnMap, type ImportQuery, type ImportReport } from './imports.schemas.js';
 
 @Injectable()
@@ -11,7 +11,7 @@ export class ImportsService {
     private readonly database: Database,
     private readonly idempotency: Idempotency,
     private readonly files: ImportFiles,
-    private readonly queue: ImportQueue,
+    private readonly processor: ImportProcessor,
   ) {}
 
   /** Once this returns, the import is owed: it is on record in Postgres, whatever becomes of Redis. */
@@ -35,7 +35,7 @@ export class ImportsService {
           return { id };
         },
       );
-      this.queue.wakeWorker();
+      this.processor.wakeWorker();
       return accepted;
     } finally {
       await this.files.discardUnaccepted(id);

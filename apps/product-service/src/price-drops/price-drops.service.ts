@@ -1,5 +1,4 @@
-import type { JsonBody, Paging } from '@hotshelf/platform';
-import { isRedisUnavailable } from '@hotshelf/redis';
+import { ifRedisIsDown, type JsonBody, type Paging } from '@hotshelf/platform';
 import { Injectable } from '@nestjs/common';
 import { cardsBody } from '../catalog/listing/cards-body.js';
 import { newestPage, serialBefore } from '../catalog/listing/cursor.js';
@@ -20,10 +19,7 @@ export class PriceDropsService {
     let before = serialBefore(cursor);
     const shown: (Card & Drop)[] = [];
     for (let count = limit + 1; shown.length <= limit; count = REFILL_SIZE) {
-      const drops = await this.list.read(count, before).catch((error: unknown) => {
-        if (isRedisUnavailable(error)) return [];
-        throw error;
-      });
+      const drops = await this.list.read(count, before).catch(ifRedisIsDown([]));
       shown.push(...(await this.stillDown(drops)));
       if (drops.length < count) break;
       before = drops.at(-1)!.position;
@@ -35,8 +31,8 @@ export class PriceDropsService {
   /** The list follows events, and so may lag. The card knows what a product costs now. */
   private async stillDown(drops: Drop[]): Promise<(Card & Drop)[]> {
     const byId = new Map(drops.map((drop) => [drop.productId, drop]));
-    return (await this.products.cards([...byId.keys()]))
-      .filter((card) => card.listed && card.minPrice < byId.get(card.id)!.formerPrice)
+    return (await this.products.listedCards([...byId.keys()]))
+      .filter((card) => card.minPrice < byId.get(card.id)!.formerPrice)
       .map((card) => withDrop(card, byId.get(card.id)!));
   }
 }

@@ -1,10 +1,5 @@
-import type { Viewer } from '@hotshelf/platform';
-import {
-  isRedisUnavailable,
-  RateLimitService,
-  RecentlyViewedService,
-  type ViewHistories,
-} from '@hotshelf/redis';
+import { ifRedisIsDown, shopperIdOf, type Viewer } from '@hotshelf/platform';
+import { RateLimitService, RecentlyViewedService, type ViewHistories } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
 import { type Card, ProductsService } from '../catalog/products/products.service.js';
 import { type ProductView, ProductViews } from '../catalog/views/product-views.service.js';
@@ -29,11 +24,8 @@ export class ViewedProductsService {
 
   /** Newest first. Empty while Redis is down. */
   async cards(viewer: Viewer): Promise<Card[]> {
-    const ids = await this.histories.list(viewer).catch((error: unknown) => {
-      if (isRedisUnavailable(error)) return [];
-      throw error;
-    });
-    return (await this.products.cards(ids)).filter((card) => card.listed);
+    const ids = await this.histories.list(viewer).catch(ifRedisIsDown([]));
+    return this.products.listedCards(ids);
   }
 
   clear(viewer: Viewer): Promise<void> {
@@ -47,7 +39,7 @@ export class ViewedProductsService {
   private async remember({ productId, listed, viewer, address }: ProductView): Promise<void> {
     if (!viewer || !listed) return;
     const { isFirst } = await this.histories.record(viewer, productId);
-    if (!isFirst || !viewer.startsWith('visitor:')) return;
+    if (!isFirst || shopperIdOf(viewer)) return;
     const { allowed } = await this.limiter.consume({ ...NEW_VISITORS, key: address });
     if (!allowed) await this.histories.clear(viewer);
   }

@@ -9,7 +9,7 @@ export interface StoreRow extends Store {
   version: number;
 }
 
-const SCAN_SIZE = 200;
+const SCAN_ROWS = 200;
 
 const PUT = `
   INSERT INTO stores AS old (id, name, lat, lng) VALUES ($1, $2, $3, $4)
@@ -55,23 +55,15 @@ export class StoreRows {
     return this.database.query('SELECT * FROM stores WHERE id = $1', [id]);
   }
 
-  async *scan(): AsyncIterable<StoreRow[]> {
-    for (let after = ''; ;) {
-      const rows = await this.database.query<StoreRow>(
-        'SELECT * FROM stores WHERE id > $1 ORDER BY id LIMIT $2',
-        [after, SCAN_SIZE],
-      );
-      if (rows.length === 0) return;
-      yield rows;
-      after = rows.at(-1)!.id;
-    }
+  scan(): AsyncIterable<StoreRow[]> {
+    return this.database.scan(`SELECT * FROM stores WHERE id > $1 ORDER BY id LIMIT ${SCAN_ROWS}`, {
+      key: 'id',
+      after: '',
+    });
   }
 
-  async count(): Promise<number> {
-    const [row] = await this.database.query<{ count: number }>(
-      'SELECT count(*) FROM stores WHERE NOT deleted',
-    );
-    return row!.count;
+  count(): Promise<number> {
+    return this.database.count('SELECT count(*) FROM stores WHERE NOT deleted');
   }
 
   private change(sql: string, parameters: unknown[]): Promise<StoreRow[]> {

@@ -1,5 +1,4 @@
-import { Indexes, type MirroredIndex, Problem } from '@hotshelf/platform';
-import { isRedisUnavailable } from '@hotshelf/redis';
+import { ifRedisIsDown, Indexes, type MirroredIndex, Problem } from '@hotshelf/platform';
 import { Injectable } from '@nestjs/common';
 import { storeChanged } from './store-events.js';
 import { StoreMap } from './store-map.service.js';
@@ -45,10 +44,7 @@ export class StoresService {
 
   /** So that the next request sees the change. If this fails, the change's event brings it. */
   private async showAtOnce(changed: StoreRow[]): Promise<void> {
-    try {
-      for (const copy of await this.index.copies()) await this.map.write(copy, changed);
-    } catch (error) {
-      if (!isRedisUnavailable(error)) throw error;
-    }
+    const copies = await this.index.copies().catch(ifRedisIsDown([]));
+    for (const copy of copies) await this.map.write(copy, changed).catch(ifRedisIsDown(undefined));
   }
 }

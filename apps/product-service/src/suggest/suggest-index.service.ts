@@ -11,7 +11,6 @@ const REWEIGH_INTERVAL_MS = 3000;
 @Injectable()
 export class SuggestIndex {
   private readonly index: MirroredIndex;
-  private nextReweighAt = 0;
 
   constructor(
     private readonly typeahead: TypeaheadService,
@@ -36,10 +35,10 @@ export class SuggestIndex {
       size: (copy) => typeahead.size(copy),
     });
 
-    const routine = new Routine('Suggestion weights', async () => {
-      if (redis.state.isUp && performance.now() >= this.nextReweighAt) await this.reweigh();
-      return false;
-    });
+    const step = async (): Promise<void> => {
+      if (redis.state.isUp) await this.reweigh();
+    };
+    const routine = new Routine('Suggestion weights', step, REWEIGH_INTERVAL_MS);
     workers.add(routine.name, routine.run);
   }
 
@@ -55,7 +54,6 @@ export class SuggestIndex {
   }
 
   private async reweigh(): Promise<void> {
-    this.nextReweighAt = performance.now() + REWEIGH_INTERVAL_MS;
     for (const copy of await this.index.copies()) await this.weights.applyTo(copy);
   }
 }

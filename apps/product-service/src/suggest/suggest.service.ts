@@ -17,8 +17,7 @@ export class SuggestService {
 
   async suggest({ q = '', limit }: SuggestQuery): Promise<JsonBody> {
     if (foldText(q) === '') return cardsBody([]);
-    const cards = await this.products.cards(await this.bestIds(q, limit));
-    return cardsBody(cards.filter((card) => card.listed));
+    return cardsBody(await this.products.listedCards(await this.bestIds(q, limit)));
   }
 
   /** What the index found before it gave up is still the best there is, so Postgres only fills the rest. */

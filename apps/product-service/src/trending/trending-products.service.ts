@@ -1,4 +1,5 @@
-import { isRedisUnavailable, type TrendingBoard, TrendingService } from '@hotshelf/redis';
+import { ifRedisIsDown } from '@hotshelf/platform';
+import { type TrendingBoard, TrendingService } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
 import { type Card, ProductsService } from '../catalog/products/products.service.js';
 import { type ProductView, ProductViews, sourcesOf } from '../catalog/views/product-views.service.js';
@@ -30,8 +31,8 @@ export class TrendingProductsService {
       const size = offset === 0 ? limit : REFILL_SIZE;
       const ids = await this.candidates(category, offset, size);
       // A ranking knows what a product was when it was viewed. The card knows what it is now.
-      for (const card of await this.products.cards(ids)) {
-        if (card.listed && (!category || card.categories.includes(category))) shown.set(card.id, card);
+      for (const card of await this.products.listedCards(ids)) {
+        if (!category || card.categories.includes(category)) shown.set(card.id, card);
       }
       if (ids.length < size) break;
       offset += size;
@@ -40,12 +41,8 @@ export class TrendingProductsService {
   }
 
   private async candidates(group: string | undefined, offset: number, limit: number): Promise<string[]> {
-    try {
-      return (await this.board.top({ group, offset, limit })).map(({ item }) => item);
-    } catch (error) {
-      if (isRedisUnavailable(error)) return [];
-      throw error;
-    }
+    const top = await this.board.top({ group, offset, limit }).catch(ifRedisIsDown([]));
+    return top.map(({ item }) => item);
   }
 
   private async count(view: ProductView): Promise<void> {

@@ -1,7 +1,6 @@
 import { CurrentViewer, Refuses, Returns, ShopperOrVisitor, type Viewer } from '@hotshelf/platform';
 import { clientAddress } from '@hotshelf/redis';
-import { Body, Controller, Get, Ip, Patch, Res } from '@nestjs/common';
-import type { FastifyReply } from 'fastify';
+import { Body, Controller, Get, Ip, Patch } from '@nestjs/common';
 import {
   type Session,
   type SessionPatch,
@@ -28,8 +27,7 @@ export class VisitorSessionController {
     @CurrentViewer() viewer: Viewer,
     @Body({ schema: sessionPatchSchema }) patch: SessionPatch,
     @Ip() ip: string,
-    @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Session> {
-    return this.sessions.change(viewer, patch, clientAddress({ ip }), reply);
+    return this.sessions.change(viewer, patch, clientAddress({ ip }));
   }
 }

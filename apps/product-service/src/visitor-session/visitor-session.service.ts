@@ -1,7 +1,6 @@
-import { Problem, type Viewer } from '@hotshelf/platform';
-import { isRedisUnavailable, type Keyspace, RateLimitService, RedisService, toMs } from '@hotshelf/redis';
+import { ifRedisIsDown, Problem, shopperIdOf, type Viewer } from '@hotshelf/platform';
+import { type Keyspace, RateLimitService, RedisService, toMs } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
-import type { FastifyReply } from 'fastify';
 import { touchSession } from './visitor-session.lua.js';
 import type { Session, SessionPatch } from './visitor-session.schemas.js';
 
@@ -23,27 +22,22 @@ export class VisitorSessionService {
 
   /** Empty while Redis is down, so that a page can go on with its defaults. */
   async read(viewer: Viewer): Promise<Session> {
-    try {
-      return (await this.touch(viewer, {}, { mayStart: false }))!;
-    } catch (error) {
-      if (isRedisUnavailable(error)) return {};
-      throw error;
-    }
+    return (await this.touch(viewer, {}, { mayStart: false }).catch(ifRedisIsDown(undefined))) ?? {};
   }
 
-  async change(viewer: Viewer, patch: SessionPatch, address: string, reply: FastifyReply): Promise<Session> {
-    const session = await this.touch(viewer, patch, { mayStart: viewer.startsWith('shopper:') });
+  async change(viewer: Viewer, patch: SessionPatch, address: string): Promise<Session> {
+    const session = await this.touch(viewer, patch, { mayStart: shopperIdOf(viewer) !== undefined });
     if (session) return session;
     const { allowed, retryAfterMs } = await this.limiter.consume({ ...NEW_SESSIONS, key: address });
     if (allowed) return (await this.touch(viewer, patch, { mayStart: true }))!;
-    reply.header('retry-after', Math.ceil(retryAfterMs / 1000));
-    throw new Problem(
-      429,
+    throw Problem.tooMany(
       'too_many_sessions',
       `This address has started ${NEW_SESSIONS.limit} sessions in a day. Reuse a visitor id, or sign in.`,
+      retryAfterMs,
     );
   }
 
+  /** Undefined if the patch would start a session, and may not. */
   private async touch(
     viewer: Viewer,
     patch: SessionPatch,

@@ -1,7 +1,7 @@
 import { type CanActivate, type ExecutionContext, Injectable, type OnModuleInit } from '@nestjs/common';
 import { PATH_METADATA } from '@nestjs/common/constants.js';
 import { DiscoveryService, MetadataScanner } from '@nestjs/core';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyRequest } from 'fastify';
 import { Problem } from '../http/problem.js';
 import { type Access, declaredAccess } from './access.js';
 import { AdminKey } from './admin-key.js';
@@ -54,21 +54,13 @@ export class AccessGuard implements CanActivate, OnModuleInit {
     const access = this.decisions.get(context.getClass())?.get(context.getHandler());
     if (access === undefined) return false;
     if (access === 'public') return true;
-    const http = context.switchToHttp();
-    return access === 'admin' || access === 'shopper'
-      ? this.authenticate(access, http.getRequest(), http.getResponse())
-      : this.identify(access, http.getRequest(), http.getResponse());
-  }
+    const request = context.switchToHttp().getRequest<FastifyRequest>();
+    if (access === 'admin') return this.admitAdmin(request);
+    if (access === 'shopper') return this.admitShopper(request);
 
-  private identify(
-    access: 'viewer' | 'optional-viewer',
-    request: FastifyRequest,
-    reply: FastifyReply,
-  ): boolean | Promise<boolean> {
     const visitor = visitorOf(request);
     // Another scheme is not ours to judge: a browser adds Basic to every request to a site behind a password.
-    if (/^Bearer\b/i.test(request.headers.authorization ?? ''))
-      return this.authenticate('shopper', request, reply);
+    if (/^Bearer\b/i.test(request.headers.authorization ?? '')) return this.admitShopper(request);
     if (visitor || access === 'optional-viewer') return true;
     throw new Problem(
       401,
@@ -77,18 +69,19 @@ export class AccessGuard implements CanActivate, OnModuleInit {
     );
   }
 
-  private async authenticate(
-    access: 'admin' | 'shopper',
-    request: FastifyRequest,
-    reply: FastifyReply,
-  ): Promise<boolean> {
-    const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
-    if (!token) {
-      const expected = access === 'admin' ? 'ADMIN_API_KEY' : 'shopper token';
-      throw new Problem(401, 'unauthorized', `Send the header Authorization: Bearer <${expected}>.`);
-    }
-    if (access === 'admin') await this.adminKey.verify(token, request, reply);
-    else request.user = await this.shopperTokens.verify(token);
+  private async admitAdmin(request: FastifyRequest): Promise<true> {
+    await this.adminKey.verify(bearerToken(request, 'ADMIN_API_KEY'), request);
     return true;
   }
+
+  private async admitShopper(request: FastifyRequest): Promise<true> {
+    request.user = await this.shopperTokens.verify(bearerToken(request, 'shopper token'));
+    return true;
+  }
+}
+
+function bearerToken(request: FastifyRequest, expected: string): string {
+  const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+  if (token) return token;
+  throw new Problem(401, 'unauthorized', `Send the header Authorization: Bearer <${expected}>.`);
 }

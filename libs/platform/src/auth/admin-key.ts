@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyRequest } from 'fastify';
 import { clientAddress, RateLimitService } from '@hotshelf/redis';
 import { Settings } from '../config/settings.js';
 import { Problem } from '../http/problem.js';
@@ -19,7 +19,7 @@ export class AdminKey {
     this.secret = new Secret(settings.adminApiKey);
   }
 
-  async verify(key: string, request: FastifyRequest, reply: FastifyReply): Promise<void> {
+  async verify(key: string, request: FastifyRequest): Promise<void> {
     const isRight = this.secret.matches(key);
 
     // Each guess takes one turn at the limiter before it learns anything, so guesses sent together
@@ -28,11 +28,10 @@ export class AdminKey {
     const rule = { ...WRONG_GUESSES, key: clientAddress({ ip: request.storefront?.address ?? request.ip }) };
     const { allowed, retryAfterMs } = await (isRight ? this.limiter.peek(rule) : this.limiter.consume(rule));
     if (!allowed) {
-      reply.header('retry-after', Math.max(1, Math.ceil(retryAfterMs / 1000)));
-      throw new Problem(
-        429,
+      throw Problem.tooMany(
         'too_many_wrong_keys',
         'Too many wrong admin keys came from this address. Wait.',
+        retryAfterMs,
       );
     }
     if (!isRight) throw new Problem(401, 'unauthorized', 'The admin key is wrong. Send ADMIN_API_KEY.');

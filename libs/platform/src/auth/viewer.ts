@@ -11,6 +11,11 @@ export const VISITOR_HEADER = 'X-Visitor-Id';
 
 const visitorId = z.guid().toLowerCase();
 
+/** The id of a viewer who is a shopper. Undefined for a visitor. */
+export function shopperIdOf(viewer: Viewer): string | undefined {
+  return viewer.startsWith('shopper:') ? viewer.slice('shopper:'.length) : undefined;
+}
+
 /** The visitor that the request names, if any. Refuses an id that is not a UUID. */
 export function visitorOf(request: FastifyRequest): Viewer | undefined {
   const header = request.headers['x-visitor-id'];

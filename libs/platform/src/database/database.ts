@@ -26,4 +26,27 @@ export class Database {
       await runner.release();
     }
   }
+
+  /** The value of a `SELECT count(*)`. */
+  async count(sql: string): Promise<number> {
+    const [row] = await this.query<{ count: number }>(sql);
+    return row!.count;
+  }
+
+  /**
+   * Reads a table in batches, holding no connection in between. `sql` gives the next rows whose `key` is above `$1`,
+   * in that order, and `$1` is `after` at first. Any `parameters` are `$2` and on.
+   */
+  async *scan<Row>(
+    sql: string,
+    { key, after }: { key: keyof Row; after: unknown },
+    parameters: unknown[] = [],
+  ): AsyncIterable<Row[]> {
+    for (;;) {
+      const rows = await this.query<Row>(sql, [after, ...parameters]);
+      if (rows.length === 0) return;
+      after = rows.at(-1)![key];
+      yield rows;
+    }
+  }
 }

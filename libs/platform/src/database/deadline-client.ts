@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { postgresOutage } from '../logging/outages.js';
+import { postgresOutage } from '../outages/outage-logs.js';
 
 /** Also the longest wait for a free connection, so an exhausted pool gives a quick 503. */
 export const CONNECT_TIMEOUT_MS = 2000;

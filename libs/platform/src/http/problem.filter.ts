@@ -4,7 +4,7 @@ import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException, Logger 
 import type { FastifyReply } from 'fastify';
 import { isRedisUnavailable } from '@hotshelf/redis';
 import { isDatabaseUnavailable } from '../database/database-errors.js';
-import { logRefusal } from '../logging/refusal-log.js';
+import { logRefusal } from '../outages/outage-logs.js';
 import { Problem } from './problem.js';
 
 const PROBLEM_JSON = 'application/problem+json; charset=utf-8';
@@ -38,7 +38,9 @@ export function sendProblem(error: unknown, reply: FastifyReply): void {
   const status = problem.getStatus();
   if (status === 503) logRefusal(problem.code, error);
   if (status === 401) reply.header('www-authenticate', 'Bearer');
-  if ((status === 429 || status === 503) && !reply.hasHeader('retry-after')) reply.header('retry-after', 1);
+  if ((status === 429 || status === 503) && !reply.hasHeader('retry-after')) {
+    reply.header('retry-after', Math.max(1, Math.ceil((problem.retryAfterMs ?? 0) / 1000)));
+  }
   reply
     .code(status)
     .headers({

@@ -11,6 +11,9 @@ const MAX_QUOTED_LENGTH = 300;
 
 /** An error for the caller, sent as `application/problem+json`. `extra` adds top-level members. */
 export class Problem extends HttpException {
+  /** For the `Retry-After` of a 429 or 503. */
+  retryAfterMs?: number;
+
   constructor(
     status: number,
     readonly code: string,
@@ -18,6 +21,11 @@ export class Problem extends HttpException {
     readonly extra: Record<string, unknown> = {},
   ) {
     super(detail, status, { errorCode: code });
+  }
+
+  /** The 429 for a limit that a service checks by itself. */
+  static tooMany(code: string, detail: string, retryAfterMs: number): Problem {
+    return Object.assign(new Problem(429, code, detail), { retryAfterMs });
   }
 
   /** The 400 for bad input, naming each field and its cause. */

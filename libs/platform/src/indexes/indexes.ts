@@ -43,7 +43,6 @@ export class Indexes {
     const keeper = new IndexKeeper(definition, state, this.locks, this.outbox);
     const routine = new Routine(`Index:${name}`, async (stopping) => {
       if (this.redis.state.isUp) await keeper.tend(stopping);
-      return false;
     });
     this.workers.add(routine.name, routine.run);
     this.kept.set(name, { state, routine });

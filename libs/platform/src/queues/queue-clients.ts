@@ -9,7 +9,7 @@ import {
   type WorkerOptions,
 } from 'bullmq';
 import { createRedisClient } from '@hotshelf/redis';
-import { queueOutage } from '../logging/outages.js';
+import { queueOutage } from '../outages/outage-logs.js';
 
 const COMMAND_TIMEOUT_MS = 2000;
 

@@ -1,16 +1,15 @@
 import { OutageLog } from '@hotshelf/redis';
-import { logFailure } from '../logging/outages.js';
+import { logFailure } from '../outages/outage-logs.js';
 
-const REST_MS = 1000;
-
-/** Repeats a step through any failure: at once while it says there is more to do, and otherwise every second. */
+/** Repeats a step through any failure: at once while it resolves to true (more to do), and otherwise after a rest. */
 export class Routine {
   private isWanted = false;
   private endRest?: () => void;
 
   constructor(
     readonly name: string,
-    private readonly step: (stopping: AbortSignal) => Promise<boolean>,
+    private readonly step: (stopping: AbortSignal) => Promise<boolean | void>,
+    private readonly restMs = 1000,
   ) {}
 
   /** A step that is under way may have looked already, so another follows it. */
@@ -36,7 +35,7 @@ export class Routine {
   };
 
   private async rest(): Promise<void> {
-    const timer = setTimeout(this.wake, REST_MS);
+    const timer = setTimeout(this.wake, this.restMs);
     await new Promise<void>((resolve) => (this.endRest = resolve));
     clearTimeout(timer);
   }

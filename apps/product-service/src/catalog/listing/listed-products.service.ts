@@ -48,19 +48,14 @@ export class ListedProducts {
 
   /** Every listed product, in batches. */
   async *scan(): AsyncIterable<ListedProduct[]> {
-    for (let after = 0; ;) {
-      const rows = await this.database.query<Row>(
-        `${SELECT_ROWS} WHERE serial > $1 ORDER BY serial LIMIT ${SCAN_ROWS}`,
-        [after],
-      );
-      if (rows.length === 0) return;
-      after = rows.at(-1)!.serial;
-      yield rows.filter(({ listing }) => listing !== null);
-    }
+    const batches = this.database.scan<Row>(
+      `${SELECT_ROWS} WHERE serial > $1 ORDER BY serial LIMIT ${SCAN_ROWS}`,
+      { key: 'serial', after: 0 },
+    );
+    for await (const rows of batches) yield rows.filter(({ listing }) => listing !== null);
   }
 
-  async count(): Promise<number> {
-    const [row] = await this.database.query<{ count: number }>('SELECT count(*) FROM listings');
-    return row!.count;
+  count(): Promise<number> {
+    return this.database.count('SELECT count(*) FROM listings');
   }
 }

@@ -28,11 +28,7 @@ export class ListingService {
   async page(query: ListQuery): Promise<JsonBody> {
     if (query.ids) return cardsBody(await this.products.cards(query.ids), null);
     const page = (await this.pricePages.page(query)) ?? (await this.idPage(query));
-    const cards = await this.products.cards(page.ids);
-    return this.joined.bodyOf(
-      page,
-      cards.filter((card) => card.listed),
-    );
+    return this.joined.bodyOf(page, await this.products.listedCards(page.ids));
   }
 
   /** A page as Postgres gives it. */

@@ -47,15 +47,22 @@ export class ProductsService {
     return product ? serialise(product, toStorefrontProduct(product, this.shop.currency)) : null;
   }
 
-  /** The cards of those products that the storefront may show, in the order asked. */
+  /** The cards of those products that a list may hold, in the order asked. */
+  async listedCards(ids: readonly string[]): Promise<Card[]> {
+    return (await this.findCards(ids)).filter((card): card is Card => card?.listed === true);
+  }
+
+  /** The same with unlisted products too, for a caller who names them by id. */
   async cards(ids: readonly string[]): Promise<Card[]> {
-    const keys = ids.map(cardKey);
-    const cards = await this.cache.getOrLoadMany(
-      keys,
+    return (await this.findCards(ids)).filter((card) => card !== undefined);
+  }
+
+  private findCards(ids: readonly string[]): Promise<(Card | undefined)[]> {
+    return this.cache.getOrLoadMany(
+      ids.map(cardKey),
       (missing) => this.loadCards(ids.filter((id) => missing.includes(cardKey(id)))),
       { ttl: '10m', immutable: true },
     );
-    return cards.filter((card) => card !== undefined);
   }
 
   private async loadCards(ids: string[]): Promise<Map<string, Card>> {

@@ -9,7 +9,7 @@ export interface When {
   at: Date;
 }
 
-const SCAN_BATCH = 5000;
+const SCAN_ROWS = 5000;
 /** How far replicas' clocks may differ on which week or month it is. */
 const CLOCK_SKEW_MS = 600_000;
 
@@ -68,25 +68,18 @@ export class Totals {
   }
 
   /** Everyone who ever got points, which does not change when a week or month ends. */
-  async count(): Promise<number> {
-    const [row] = await this.database.query<{ count: number }>(
-      `SELECT count(*) FROM loyalty_totals WHERE period = 'all'`,
-    );
-    return row!.count;
+  count(): Promise<number> {
+    return this.database.count(`SELECT count(*) FROM loyalty_totals WHERE period = 'all'`);
   }
 
   private async *scanPeriod(when: When): AsyncIterable<Total[]> {
-    for (let after = ''; ;) {
-      const rows = await this.inPeriod<Total>(
-        when,
-        `SELECT alias AS member, points, version FROM loyalty_totals
-         WHERE ${IN_PERIOD} AND alias > $3 ORDER BY alias LIMIT ${SCAN_BATCH}`,
-        after,
-      );
-      if (rows.length === 0) return;
-      yield rows.map((row) => Object.assign(row, when));
-      after = rows.at(-1)!.member;
-    }
+    const batches = this.database.scan<Total>(
+      `SELECT alias AS member, points, version FROM loyalty_totals
+       WHERE alias > $1 AND period = $2 AND starts_at = $3 ORDER BY alias LIMIT ${SCAN_ROWS}`,
+      { key: 'member', after: '' },
+      [when.period, periodStart(when.period, when.at)],
+    );
+    for await (const rows of batches) yield rows.map((row) => Object.assign(row, when));
   }
 
   private ranked(when: When, rowsSql: string, parameter: unknown): Promise<Standing[]> {

@@ -1,4 +1,5 @@
-import { isRedisUnavailable, type Keyspace, RedisService, toMs } from '@hotshelf/redis';
+import { ifRedisIsDown } from '@hotshelf/platform';
+import { type Keyspace, RedisService, toMs } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
 import { readSet, storeSet, testSet } from './follow-sets.lua.js';
 
@@ -25,26 +26,25 @@ export class FollowSets {
   }
 
   async store(list: Revision, ids: string[]): Promise<void> {
-    await this.redis.cache.runNow(storeSet, { ...this.locate(list), ids, ttlMs: TTL_MS }).catch(nullInOutage);
+    await this.redis.cache
+      .runNow(storeSet, { ...this.locate(list), ids, ttlMs: TTL_MS })
+      .catch(ifRedisIsDown(null));
   }
 
   async members(list: Revision): Promise<string[] | null> {
-    const members = await this.redis.cache.runNow(readSet, this.locate(list)).catch(nullInOutage);
+    const members = await this.redis.cache.runNow(readSet, this.locate(list)).catch(ifRedisIsDown(null));
     return members && members.filter((member) => !member.startsWith(MARK));
   }
 
   async intersect(list: Revision, ids: string[]): Promise<string[] | null> {
     if (ids.length === 0) return [];
-    const held = await this.redis.cache.runNow(testSet, { ...this.locate(list), ids }).catch(nullInOutage);
+    const held = await this.redis.cache
+      .runNow(testSet, { ...this.locate(list), ids })
+      .catch(ifRedisIsDown(null));
     return held && ids.filter((_, index) => held[index] === 1);
   }
 
   private locate({ shopperId, revision }: Revision): { set: string; mark: string } {
     return { set: this.keyspace.key(shopperId), mark: MARK + revision };
   }
-}
-
-function nullInOutage(error: unknown): null {
-  if (isRedisUnavailable(error)) return null;
-  throw error;
 }
