@@ -29,11 +29,9 @@ export class UniqueVisitors {
 
   /** Someone who came on several of the days counts once. Null if the product may have gone uncounted on one. */
   async count(days: Day[], productId?: string): Promise<number | null> {
-    if (
-      productId &&
-      (await Promise.all(days.map((day) => this.mayHaveMissed(day, productId)))).includes(true)
-    ) {
-      return null;
+    if (productId) {
+      const missed = await Promise.all(days.map((day) => this.mayHaveMissed(day, productId)));
+      if (missed.includes(true)) return null;
     }
     return this.redis.state.call((client) => client.pfcount(days.map((day) => this.key(day, productId))));
   }

@@ -4,6 +4,11 @@ import type { Listing, ListingChange } from './listing/tables/listing-rows.js';
 import { isStateTerm } from './listing/tables/terms.js';
 import type { Product } from './products/product.entity.js';
 
+// A cached list is tagged with what it depends on, as `lists:ASPECT:SCOPE`. The aspect is the side of a product that
+// the list filters or sorts by. The scope is the products that it can hold: those of one term, those with a word or
+// SKU that starts in one way, or all. So a new price for an Acme product drops `lists:price:vendor:Acme`, and leaves
+// other vendors' lists cached, as well as Acme's by title.
+
 /** What a cached list can depend on: which products are listed at all, or one side of their listings. */
 export type Aspect = 'membership' | 'terms' | 'state' | 'price' | 'text';
 

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { Problem } from '@hotshelf/platform';
 import { HotshelfError, type MatchPools, MatchPoolService, RedisService, toMs } from '@hotshelf/redis';
 import { Injectable } from '@nestjs/common';
@@ -17,9 +17,7 @@ const RULES = {
 const ratingOf = (budget: number): number => Math.log(budget) / Math.log(1.01);
 
 const poolOf = ({ region, category }: Wish): string =>
-  createHash('sha256')
-    .update(JSON.stringify([region, category]))
-    .digest('base64url');
+  hash('sha256', JSON.stringify([region, category]), 'base64url');
 
 /** Groups shoppers of one region and category by budget. Tickets wait in Redis; only Postgres reports a match. */
 @Injectable()
@@ -64,6 +62,7 @@ export class GroupBuyService {
     }
   }
 
+  /** What has become of a ticket, once `action` has been done to it in its pool. */
   private async outcome(action: 'get' | 'cancel', owner: string, id: string): Promise<GroupBuyTicket> {
     const matched = await this.matchedTicket(owner, id);
     if (matched) return matched;

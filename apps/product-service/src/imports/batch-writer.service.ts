@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { ProductWriter } from '../catalog/products/product-writer.service.js';
+import { type ProductChange, ProductWriter } from '../catalog/products/product-writer.service.js';
 import type { OwedImport, Tally } from './import-ledger.service.js';
-import { rememberSignatures } from './matching/signatures.js';
+import { rememberSignatures, type Signature } from './matching/signatures.js';
 import { matchesBetween } from './matching/match-products.js';
 import { matchVariants } from './matching/match-variants.js';
 import type { Batch } from './reading/messages.js';
@@ -29,22 +29,26 @@ export class BatchWriter {
     const stored = new Map((await this.products.lock(manager, ids)).map((product) => [product.id, product]));
 
     const rejected = [...batch.rejected];
-    const rows = batch.rows.flatMap(({ line, signature, draft, hasRejectedRows }) => {
+    const changes: (ProductChange & { signature: Signature })[] = [];
+    for (const { line, signature, draft, hasRejectedRows } of batch.rows) {
       const match = matches.get(signature.position);
       const before = match && stored.get(match.productId);
-      if (!before) return [{ signature, after: draft }];
-      const disputed = match.disputed && before.title !== draft.title;
-      const variants = disputed ? DISPUTED : matchVariants(draft.variants, before.variants, hasRejectedRows);
-      if (typeof variants !== 'string') return [{ signature, before, after: { ...draft, variants } }];
-      rejected.push({ line, reason: variants });
-      return [];
-    });
+      if (!before) {
+        changes.push({ signature, after: draft });
+      } else if (match.disputed && before.title !== draft.title) {
+        rejected.push({ line, reason: DISPUTED });
+      } else {
+        const matched = matchVariants(draft.variants, before.variants, hasRejectedRows);
+        if ('reason' in matched) rejected.push({ line, reason: matched.reason });
+        else changes.push({ signature, before, after: { ...draft, variants: matched } });
+      }
+    }
 
-    const saved = await this.products.save(manager, rows);
+    const saved = await this.products.save(manager, changes);
     await rememberSignatures(
       manager,
       owed.source,
-      saved.map(({ product }, index) => ({ ...rows[index]!.signature, productId: product.id })),
+      saved.map(({ product }, index) => ({ ...changes[index]!.signature, productId: product.id })),
     );
     return {
       products: saved.length,

@@ -79,6 +79,7 @@ export class Repricer {
     } else if (sale.isDeleted) {
       await manager.query('DELETE FROM sales WHERE id = $1', [sale.id]);
     } else {
+      // A sale that has started is due again at its end, and one that has ended never.
       await manager.query(
         'UPDATE sales SET reached_serial = 0, due_at = nullif(ends_at, due_at) WHERE id = $1',
         [sale.id],

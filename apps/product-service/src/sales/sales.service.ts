@@ -26,8 +26,8 @@ export class SalesService {
   ) {}
 
   async create({ productIds, category, percentOff, startsAt, endsAt }: SaleDraft): Promise<Sale> {
-    if (productIds) await this.expectProducts(productIds);
-    if (category) await this.expectCategory(category);
+    if (productIds) await this.requireProducts(productIds);
+    if (category) await this.requireCategory(category);
     const [row] = await this.database.query<Row>(
       `INSERT INTO sales (product_ids, category, percent_off, starts_at, due_at, ends_at)
        VALUES ($1, $2, $3, coalesce($4, now()), coalesce($4, now()), $5) RETURNING ${COLUMNS}`,
@@ -58,7 +58,7 @@ export class SalesService {
     await this.repricer.finish(id);
   }
 
-  private async expectProducts(ids: string[]): Promise<void> {
+  private async requireProducts(ids: string[]): Promise<void> {
     const unknown = await this.database.query<{ id: string; index: number }>(
       `SELECT id, number - 1 AS index FROM unnest($1::uuid[]) WITH ORDINALITY AS sent (id, number)
        WHERE NOT EXISTS (SELECT FROM products WHERE products.id = sent.id) ORDER BY number`,
@@ -74,7 +74,7 @@ export class SalesService {
   }
 
   /** Drafts count too, since a collection may be published only when its sale starts. */
-  private async expectCategory(slug: string): Promise<void> {
+  private async requireCategory(slug: string): Promise<void> {
     const listed = await this.database.query(
       'SELECT FROM listing_terms WHERE term_hash = hashtextextended($1, 0) LIMIT 1',
       [term('category', slug)],

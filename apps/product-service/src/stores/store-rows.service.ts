@@ -16,6 +16,7 @@ const PUT = `
   ON CONFLICT (id) DO UPDATE SET name = $2, lat = $3, lng = $4, deleted = false, version = old.version + 1
   RETURNING *`;
 
+// Ends in a SELECT, since TypeORM gives an UPDATE's rows in another shape.
 const DELETE = `
   WITH gone AS (UPDATE stores SET deleted = true, version = version + 1 WHERE id = $1 AND NOT deleted RETURNING *)
   SELECT * FROM gone`;

@@ -15,6 +15,7 @@ const BATCH_BYTES = 2 * 1024 * 1024;
 
 // Rows are found by their state, not by a cursor, so one that commits late is not skipped. A claim is a lease:
 // a lock would stay with a frozen process. It gives only ids, since a long reply holds its locks until it is read.
+// $1 is whether the cache is up. If not, rows that are due only for their invalidation wait.
 const CLAIM = `
   WITH due AS (
     SELECT id, due_at, pg_column_size(payload) + coalesce(pg_column_size(invalidation), 0) AS bytes
@@ -26,6 +27,7 @@ const CLAIM = `
   WHERE id = ANY(ARRAY(SELECT id FROM queued WHERE bytes_ahead < ${BATCH_BYTES}))
   RETURNING id, (SELECT count(*) FROM due) AS due`;
 
+// $2 is whether the invalidations were confirmed. If not, a row that has one stays due, for that alone.
 const MARK = `
   UPDATE outbox SET epoch = sent.epoch, entry = string_to_array(sent.entry, '-')::numeric[],
     invalidation = CASE WHEN NOT $2 THEN invalidation END,
@@ -36,6 +38,7 @@ const SELECT_ROWS = `
   SELECT id, stream, payload, invalidation, epoch, array_to_string(entry, '-') AS entry
   FROM outbox WHERE id = ANY($1) ORDER BY id`;
 
+/** Where a row went: the stream's epoch, which changes when Redis may have lost entries, and its entry's id. */
 interface Placement {
   id: number;
   epoch: string | null;

@@ -12,6 +12,7 @@ const NEXT_EPOCH = `
     UNION ALL (SELECT stream, stream_name, epoch FROM outbox_dead WHERE ${NEXT})
   ) AS firsts ORDER BY stream_name, epoch LIMIT 1`;
 
+// $1 and $2 are a stream's name and epoch, $3 the last entry that every group is done with, $4 its dead letters.
 const IS_SETTLED = `stream_name = $1 AND epoch = $2 AND entry <= string_to_array($3, '-')::numeric[]`;
 const IS_DEAD = `array_to_string(entry, '-') = ANY($4)`;
 

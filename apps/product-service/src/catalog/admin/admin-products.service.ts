@@ -34,7 +34,7 @@ export class AdminProductsService {
 
   async get(id: string, ifMatch: string | undefined): Promise<Product> {
     const [product] = await this.database.query<Product>(`${SELECT_PRODUCTS} WHERE id = $1`, [id]);
-    return expectVersion(id, product, ifMatch);
+    return requireVersion(id, product, ifMatch);
   }
 
   create(draft: ProductDraft): Promise<Product> {
@@ -59,7 +59,7 @@ export class AdminProductsService {
 
   private async lock(manager: EntityManager, id: string, ifMatch: string | undefined): Promise<Product> {
     const [product] = await this.writer.lock(manager, [id]);
-    return expectVersion(id, product, ifMatch);
+    return requireVersion(id, product, ifMatch);
   }
 
   private async save(manager: EntityManager, change: ProductChange): Promise<Product> {
@@ -72,7 +72,7 @@ export class AdminProductsService {
   }
 }
 
-function expectVersion(id: string, product: Product | undefined, ifMatch = '*'): Product {
+function requireVersion(id: string, product: Product | undefined, ifMatch = '*'): Product {
   if (!product) throw new Problem(404, 'product_not_found', `No product has the id ${id}.`);
   // A proxy that compresses the reply weakens its ETag, which still names the same version.
   const accepted = ifMatch.split(',').map((etag) => etag.trim().replace(/^W\//, ''));

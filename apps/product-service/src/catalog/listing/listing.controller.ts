@@ -18,7 +18,7 @@ import { ListingService } from './listing.service.js';
 export class ListingController {
   constructor(
     private readonly listing: ListingService,
-    private readonly counts: FacetsService,
+    private readonly facetsService: FacetsService,
   ) {}
 
   @Get('products')
@@ -38,12 +38,12 @@ export class ListingController {
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    sendPublic(request, reply, await this.counts.facets(filter));
+    sendPublic(request, reply, await this.facetsService.facets(filter));
   }
 
   @Get('categories')
   @ReturnsPublic(categoryTreeSchema)
   async categories(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-    sendPublic(request, reply, await this.counts.categories());
+    sendPublic(request, reply, await this.facetsService.categories());
   }
 }

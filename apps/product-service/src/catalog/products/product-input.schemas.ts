@@ -22,12 +22,14 @@ export const PRODUCT_LIMITS = {
 export const PRODUCT_STATUSES = ['active', 'unlisted', 'draft', 'archived'] as const;
 export type ProductStatus = (typeof PRODUCT_STATUSES)[number];
 
-const UNSTORABLE = /[\0\p{Surrogate}]/u;
+/** Whether Postgres can hold this text. */
+export function isStorable(text: string): boolean {
+  return !/[\0\p{Surrogate}]/u.test(text);
+}
 
-/** Text that Postgres can hold. */
 export const storableTextSchema = z
   .string()
-  .refine((text) => !UNSTORABLE.test(text), 'Must not contain a NUL character or half of a surrogate pair');
+  .refine(isStorable, 'Must not contain a NUL character or half of a surrogate pair');
 
 /** Storable text, trimmed and in one Unicode form. */
 export function textSchema(maxLength: number): z.ZodString {
@@ -52,11 +54,11 @@ const imageUrl = verbatimSchema(PRODUCT_LIMITS.urlLength)
   .regex(/^(https?:|[^:/?#]*([/?#]|$))/i, 'Must be an http(s) URL or a path');
 
 /** A handle or an id. An id has one spelling, so that it has one cache entry. */
-export const addressSchema = textSchema(MAX_HANDLE_LENGTH).overwrite((text) =>
+export const handleOrIdSchema = textSchema(MAX_HANDLE_LENGTH).overwrite((text) =>
   z.regexes.guid.test(text) ? text.toLowerCase() : text,
 );
 
-export const handleSchema = addressSchema.regex(
+export const handleSchema = handleOrIdSchema.regex(
   /^(?!\.+$)[^\s/\\?#]+$/,
   'Must be one URL segment: not empty, and without spaces, slashes, "?" or "#"',
 );

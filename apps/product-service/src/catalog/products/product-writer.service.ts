@@ -61,7 +61,7 @@ export class ProductWriter {
         .filter(({ before, after }) => after.handle !== before?.handle)
         .map(({ before, after }) => ({ product: after, current: before?.handle })),
     );
-    await this.discount(manager, drafts.filter(isPlacedAnew));
+    await this.discount(manager, drafts.filter(mayChangeDiscount));
     await this.store(manager, drafts);
     return drafts.map(({ before, after }) => ({
       product: after,
@@ -129,6 +129,6 @@ export class ProductWriter {
   }
 }
 
-function isPlacedAnew({ before, after }: ProductRowChange): boolean {
+function mayChangeDiscount({ before, after }: ProductRowChange): boolean {
   return before?.status !== after.status || !isDeepStrictEqual(before.categories, after.categories);
 }

@@ -36,12 +36,14 @@ export async function claimHandles(manager: EntityManager, claims: HandleClaim[]
       product.handle = current;
     } else {
       const stem = shortenHandle(product.handle, STEM_LENGTH);
-      if (!waitingByStem.get(stem)?.push(product)) waitingByStem.set(stem, [product]);
+      if (!waitingByStem.has(stem)) waitingByStem.set(stem, []);
+      waitingByStem.get(stem)!.push(product);
     }
   }
   if (waitingByStem.size > 0) await numberHandles(manager, waitingByStem, taken);
 }
 
+/** A counter for each stem says where to go on, so the thousandth "shirt" does not try a thousand handles. */
 async function numberHandles(
   manager: EntityManager,
   waitingByStem: Map<string, HandleClaim['product'][]>,

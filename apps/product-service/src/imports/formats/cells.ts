@@ -6,6 +6,9 @@ import { type Cells, quote, RowError } from './row.js';
 
 const YES = /^(1(\.0+)?|true|t|yes|y|x|s[ií]|oui|ja|vrai|wahr|verdadero|continue|notify|backorder)$/i;
 const NO = /^(0(\.0+)?|false|f|no|n|non|nein|faux|falsch|falso|deny|)$/i;
+/** 12, 12.00 or 1,200. Three zeros after a mark could be thousands or decimals, so 1,000 alone is refused. */
+const WHOLE_COUNT = /^[-−]?(\d{1,9}([.,]00?)?|[1-9]\d{0,2}((?![.,]000$)[,'\s]\d{3}|,\d{3},\d{3}))$/;
+/** A closing tag, a common opening tag or an entity. */
 const MARKUP = /<\/[a-z][a-z\d]*>|<(p|br|hr|li|img|div)\b[^<>]*>|&(#\d+|#x[\da-f]+|[a-z]{2,8});/i;
 
 export function textOrNull(text: string | undefined): string | null | undefined {
@@ -30,10 +33,7 @@ export function stockOf({ stock, inStock }: Cells): number | null | undefined {
     if (inStock && !yesOrNo('in stock', inStock)) return 0;
     return stock === undefined ? undefined : null;
   }
-  // Three zeros after a mark could be thousands or decimals; other groups of three are thousands.
-  if (/^[-−]?(\d{1,9}([.,]00?)?|[1-9]\d{0,2}((?![.,]000$)[,'\s]\d{3}|,\d{3},\d{3}))$/.test(stock)) {
-    return Number(stock.replace(/[.,]00?$|[,'\s]/g, '').replace('−', '-'));
-  }
+  if (WHOLE_COUNT.test(stock)) return Number(stock.replace(/[.,]00?$|[,'\s]/g, '').replace('−', '-'));
   throw new RowError(`The stock ${quote(stock)} is not a plain whole number. Write it like 1200.`);
 }
 

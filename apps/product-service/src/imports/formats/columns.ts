@@ -66,13 +66,7 @@ export function findColumns(header: string[], format: Format, map: ColumnMap): C
     const name = known.find((candidate) => names.includes(candidate));
     if (name) columns.set(field, names.indexOf(name));
   }
-  const options: [number, Field, number][] = [];
-  for (const [index, name] of format === 'flat' ? [] : names.entries()) {
-    const part = OPTION_PARTS.get(name.replace(/\d+/, '0'));
-    const number = Number(/\d+/.exec(name)?.[0]);
-    if (part) options.push([number, `option${number}${part}`, index]);
-  }
-  for (const [, field, index] of options.sort(([a], [b]) => a - b)) columns.set(field, index);
+  if (format !== 'flat') for (const { field, index } of optionColumns(names)) columns.set(field, index);
   for (const [field, name] of Object.entries(map) as [Field, string][]) {
     const exact = header.findIndex((column) => column.trim() === name);
     const index = exact >= 0 ? exact : names.indexOf(fold(name));
@@ -80,6 +74,17 @@ export function findColumns(header: string[], format: Format, map: ColumnMap): C
     else columns.delete(field);
   }
   return columns;
+}
+
+/** The columns of options' names and values, in the order of the options' numbers. */
+function optionColumns(foldedHeader: string[]): { field: Field; index: number }[] {
+  return foldedHeader
+    .flatMap((name, index) => {
+      const part = OPTION_PARTS.get(name.replace(/\d+/, '0'));
+      const number = Number(/\d+/.exec(name)?.[0]);
+      return part ? [{ number, field: `option${number}${part}` as const, index }] : [];
+    })
+    .sort((a, b) => a.number - b.number);
 }
 
 export function isComplete(columns: Columns): boolean {

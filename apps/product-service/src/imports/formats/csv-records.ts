@@ -6,6 +6,7 @@ export interface CsvRecord extends Place {
   next: Place;
 }
 
+const [LF, CR] = [0x0a, 0x0d];
 const BAD_QUOTE =
   'A quote is stray, or not closed within 5 MB. Put the cell in quotes and double each quote inside it.';
 
@@ -16,6 +17,7 @@ const BAD_QUOTE =
 export class CsvRecords {
   private readonly parser: Papa.Parser;
   private readonly lineEnd: number;
+  /** Finds the spaces before a quoted cell, which would make the parser take its quotes for text. */
   private readonly paddedQuote: RegExp;
 
   /** `isWholeRow` tells a line that is a row in its own right from a piece of a long cell. */
@@ -25,7 +27,7 @@ export class CsvRecords {
     private readonly isWholeRow: (values: string[]) => boolean = () => false,
   ) {
     this.parser = new Papa.Parser({ delimiter, newline: '\n' });
-    this.lineEnd = bytes.includes(0x0a) ? 0x0a : 0x0d;
+    this.lineEnd = bytes.includes(LF) ? LF : CR;
     this.paddedQuote = new RegExp(`(^|[${delimiter}]) *("[^"]*(?:""[^"]*)*"?)`, 'g');
   }
 

@@ -18,11 +18,13 @@ const CODES = Intl.supportedValuesOf('currency').join('|');
 const WORDS = 'eur|usd|gbp|[Ee]uros?|[Kk]r|zł|Kč|Ft|lei|TL|Rs|Rp|RM|Fr|грн|руб|円|元|đ';
 // A cent sign is left out: it would change the amount.
 const CURRENCY = `(?:[A-Z]{0,2}(?!¢)\\p{Sc}|\\$[A-Z]{2}|${CODES}|(?:${WORDS})\\.?)`;
+/** The digits and marks between any currency signs, without the dash of "12,-". */
 const AMOUNT = new RegExp(
   `^(?:${CURRENCY}\\s*){0,2}([\\d.,][\\d.,'’\\s]*?)(?:[.,]-)?(?:\\s*${CURRENCY}){0,2}$`,
   'u',
 );
 const SCIENTIFIC = /^(\d+)(?:([.,])(\d+))?e([+-]?\d\d?)$/i;
+/** For each decimal mark, a whole part (plain, in thousands or, for the point, in Indian lakhs) and a fraction. */
 const NOTATIONS: [DecimalMark, RegExp][] = [
   ['.', /^(\d*|[1-9]\d{0,2}(?:(?:,\d{3})+|(?:['’\s]\d{3})+)|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d+))?$/],
   [',', /^(\d*|[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:['’\s]\d{3})+))(?:,(\d+))?$/],
@@ -33,6 +35,7 @@ function readingsOf(text: string): Reading[] {
   if (text.length > MAX_PRICE_LENGTH) return [];
   const scientific = SCIENTIFIC.exec(text);
   if (scientific) return [withPointMoved(scientific)];
+  // Full-width digits become ASCII, and the marks of writing direction go.
   const narrow = text.replace(/[！-～]/g, (wide) => wide.normalize('NFKC'));
   const amount = AMOUNT.exec(narrow.replace(/[\u200e\u200f]/g, '').trim())?.[1];
   const readings: Reading[] = [];

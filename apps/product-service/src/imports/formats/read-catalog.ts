@@ -22,8 +22,14 @@ import { orRejection, type Row, type Table } from './row.js';
 import { shopify } from './shopify.js';
 import { woocommerce } from './woocommerce.js';
 
+// A `Table` turns bytes into rows, whatever the syntax (CSV or JSON). A `Layout` turns rows into products, in the way of
+// one platform. Rows are never kept: a first pass surveys the file, and the next reads it again to build products.
+
 const LAYOUTS = { shopify, woocommerce, flat };
 const MAX_ROWS_PER_PRODUCT = 10_000;
+/** A bracket alone does not tell: a CSV file may start with a title such as "[Spring]". */
+const STARTS_JSON_ARRAY = /^\s*\[\s*([[\]{"\d]|null|$)/;
+const STARTS_JSON_OBJECT = /^\s*\{/;
 
 /** What one pass over the whole file learns, before any product can be built. */
 interface Survey extends Pricing {
@@ -41,6 +47,7 @@ interface Survey extends Pricing {
  */
 export function readCatalog(bytes: Uint8Array, options: ReadOptions): Iterable<CatalogEntry> {
   const survey = surveyTable(openTable(bytes, options.map ?? {}), options);
+  // A trial reading, as far as the first product.
   let first: Rejection | undefined;
   for (const entry of entries(survey, bytes.length)) {
     if ('product' in entry) return entries(survey, bytes.length);
@@ -62,8 +69,8 @@ function openTable(file: Uint8Array, map: ColumnMap): Table {
   const whole = Buffer.from(file.buffer, file.byteOffset, file.length);
   const bytes = whole.subarray(whole.toString('utf8', 0, 3) === '\uFEFF' ? 3 : 0);
   const start = bytes.toString('utf8', 0, 4096);
-  if (/^\s*\[\s*([[\]{"\d]|null|$)/.test(start)) return openJson(bytes, () => itemsOf(bytes), map);
-  if (/^\s*\{/.test(start))
+  if (STARTS_JSON_ARRAY.test(start)) return openJson(bytes, () => itemsOf(bytes), map);
+  if (STARTS_JSON_OBJECT.test(start))
     return openJson(bytes, wrappedProducts(bytes, map) ?? (() => jsonLines(bytes)), map);
   return openCsv(bytes, map);
 }

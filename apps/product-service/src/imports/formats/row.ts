@@ -1,3 +1,4 @@
+import { isStorable } from '../../catalog/products/product-input.schemas.js';
 import type { Field, Format } from './column-names.js';
 import { CatalogFileError, type Rejection } from './parsed-product.js';
 
@@ -57,7 +58,7 @@ export function quote(text: string): string {
 
 /** Trims a cell, and refuses what no database can store as text. */
 export function cleanCell(field: Field, text: string): string {
-  if (/[\0\p{Surrogate}]/u.test(text)) {
+  if (!isStorable(text)) {
     throw new RowError(`The ${field} holds a NUL or half of a character. Remove it.`);
   }
   // Data frames write the id 44 as 44.0.

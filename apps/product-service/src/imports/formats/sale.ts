@@ -3,6 +3,7 @@ import type { Prices } from './price.js';
 import { quote, RowError, type Cells } from './row.js';
 
 const DAY_MS = 86_400_000;
+/** Three numbers in any order, and perhaps a time and its zone. */
 const DATE =
   /^(\d{1,4})[-/.](\d\d?)[-/.](\d{1,4})(?:[ T](\d\d?):(\d\d)(:\d\d)?(?:\.\d+)? ?(Z|[+-]\d\d:?\d\d)?)?$/;
 

@@ -29,7 +29,7 @@ export const woocommerce: Layout = {
       title: decodeHTMLStrict(cells.title!),
       id: cells.id,
       sku: skuOf(cells),
-      descriptionHtml: htmlOf(description?.replace(/\\?\\n/g, (n) => (n === '\\n' ? '\n' : '\\n'))),
+      descriptionHtml: htmlOf(description && unescapeLineBreaks(description)),
       vendor: firstOf(namesOf(cells.vendor)),
       status: statusOf(cells),
       tags: namesOf(cells.tags),
@@ -57,6 +57,11 @@ export const woocommerce: Layout = {
     };
   },
 };
+
+/** WooCommerce writes a line break as `\n`, and doubles the backslash where the text itself had those two characters. */
+function unescapeLineBreaks(text: string): string {
+  return text.replace(/\\?\\n/g, (escape) => (escape === '\\n' ? '\n' : '\\n'));
+}
 
 function typeOf({ type }: Cells): string {
   const words = listOf(type?.toLowerCase()) ?? [];

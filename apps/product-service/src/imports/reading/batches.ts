@@ -54,12 +54,16 @@ function emptyBatch(start: number): Batch {
   return { start, end: start, progress: 0, rows: [], rejected: [] };
 }
 
+/** The catalog's schema is strict, so what only an import knows of is taken off for the check. */
 function addProduct(batch: Batch, product: ParsedProduct): void {
   const { line, hasRejectedRows, identity: _identity, id: _id, url: _url, sku: _sku, ...fields } = product;
   const variants = product.variants.map(({ backInStock: _backInStock, ...variant }) => variant);
   const handle = handleOf(product);
   const checked = productDraftSchema.safeParse({ ...fields, handle, variants });
-  if (!checked.success) return void batch.rejected.push({ line, reason: firstFault(checked.error) });
+  if (!checked.success) {
+    batch.rejected.push({ line, reason: firstFault(checked.error) });
+    return;
+  }
   const draft = {
     ...checked.data,
     variants: checked.data.variants.map((variant, index) => ({

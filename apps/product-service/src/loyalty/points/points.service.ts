@@ -38,6 +38,7 @@ export class PointsService {
           PERIODS,
           starts,
         ]);
+        // The statement leaves out a total that would become too large.
         if (totals.length < PERIODS.length) {
           throw new Problem(
             409,

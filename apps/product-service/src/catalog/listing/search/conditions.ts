@@ -17,6 +17,7 @@ export class Parameters {
 /** SQL that is true or false of one row. */
 export type Condition = (parameters: Parameters) => string;
 
+/** One thing that a product must satisfy, in two forms: the rough one needs no fetch of the product's row. */
 export interface Test {
   /** Of a row of `listings`. */
   exact: Condition;
@@ -74,12 +75,13 @@ export function textTests({ q }: Filter): Test[] {
 /** Divides the matches of `q`, best first: an exact SKU, whole words, the starts of words. */
 export function relevanceTiers(q: string): Test[] {
   const tests = [hasSku(q), hasWords(q, 'whole'), hasWords(q, 'start')];
-  return tests.map(({ exact, rough }, tier) => ({
-    exact: (parameters) =>
-      [exact(parameters), ...tests.slice(0, tier).map((better) => `NOT ${better.exact(parameters)}`)].join(
-        ' AND ',
-      ),
-    rough,
+  return tests.map((test, tier) => ({
+    exact: (parameters) => {
+      const passes = test.exact(parameters);
+      const failsBetterTiers = tests.slice(0, tier).map((better) => `NOT ${better.exact(parameters)}`);
+      return [passes, ...failsBetterTiers].join(' AND ');
+    },
+    rough: test.rough,
   }));
 }
 

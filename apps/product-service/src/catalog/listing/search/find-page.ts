@@ -13,6 +13,9 @@ import {
 } from './strategies.js';
 import { rarestGroup } from '../tables/term-counts.js';
 
+// No one query plan suits every mix of filters and order, and Postgres cannot tell which will. So this file chooses
+// among those of strategies.ts by trying them. docs/catalog.md, "How lists are read", describes the tables.
+
 /** How many products each strategy may fetch in the first round, and how many times more in each further one. */
 const FIRST_FETCHES = 800;
 const GROWTH = 6;
@@ -52,6 +55,7 @@ export async function findPriceRange(manager: EntityManager, filter: Filter): Pr
   return { min: await firstPrice('price'), max: await firstPrice('-price') };
 }
 
+/** Sets the transaction up, and picks the rarest filter as the one to read by. The others become tests. */
 async function prepare(
   manager: EntityManager,
   filter: Filter,

@@ -2,7 +2,7 @@ import type { EntityManager } from 'typeorm';
 import { allOf, type Condition, hasAnyTerm, Parameters, stateTerms, type Test } from './conditions.js';
 import type { Position, Sort } from '../cursor.js';
 
-// Three strategies to find a page. Each gives up, with undefined, once it has read its share.
+// Three strategies for finding a page. Each gives up, with undefined, once it has read its share.
 
 /** Reading this many index entries takes about as long as fetching one product. */
 const STEPS_PER_FETCH = 12;
@@ -61,15 +61,13 @@ export const walk: Strategy = async (manager, search, fetches) => {
     where: mayPass,
     order: orderBy,
   });
+  const exactTests = tests.map(({ exact }) => exact);
   // "IS TRUE" hides the tests from other indexes, so that each fetch is one probe of the primary key.
   const matches = await manager.query<Match[]>(
     `SELECT "productId", json_build_array(${columns}) AS position
      FROM (SELECT DISTINCT ON (${columns}) * FROM ${entries} ORDER BY ${orderBy}) AS walked, LATERAL (
        SELECT id AS "productId" FROM listings
-       WHERE serial = walked.serial AND (${allOf(
-         tests.map(({ exact }) => exact),
-         parameters,
-       )}) IS TRUE LIMIT 1
+       WHERE serial = walked.serial AND (${allOf(exactTests, parameters)}) IS TRUE LIMIT 1
      ) AS fetched
      ORDER BY ${orderBy} LIMIT ${count}`,
     parameters.values,
