@@ -192,6 +192,14 @@ it('answers mutual friends from sets, and never from one that is out of date', a
   expect(ids(await as(ANN, 'GET', 'me/following'))).toEqual([BOB, CY, DEE, EVE]);
 });
 
+it('keeps the id of a followed shopper out of the log', async () => {
+  expect((await as('ida', 'PUT', following('private-person'))).status).toBe(204);
+  expect((await as('ida', 'POST', following('private-person'))).status).toBe(404);
+  await expect.poll(service.logs).toMatch(/"POST \/v1\/me\//);
+  expect(service.logs()).not.toContain('private-person');
+  expect(service.logs()).toContain('PUT /v1/me/following/:shopperId');
+});
+
 it('stops at 1,000 follows, even when they are sent together', async () => {
   await as('hal', 'PUT', following('first'));
   await service.sql(`INSERT INTO follows SELECT 'hal', n::text FROM generate_series(2, 999) n`);

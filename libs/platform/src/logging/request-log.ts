@@ -6,6 +6,7 @@ import { OutageLog } from '@hotshelf/redis';
 
 const SLOW_REQUEST_MS = 1000;
 const MAX_LOGGED_PATH_LENGTH = 300;
+const PERSONAL_ROUTES = '/v1/me/';
 const WELL_FORMED_ID = /^[\w.:-]{1,128}$/;
 
 /** The caller's `X-Request-Id` if it is safe to repeat in headers and logs, else a new one. */
@@ -38,8 +39,11 @@ export function logRequests(fastify: FastifyInstance): void {
   });
 }
 
-function describe({ method, url }: FastifyRequest): string {
-  return `${method} ${url.slice(0, MAX_LOGGED_PATH_LENGTH).replace(/[?#].*/, '')}`;
+/** A personal route is named by its template, since its path may hold a shopper's id, which may be an email address. */
+function describe({ method, url, routeOptions }: FastifyRequest): string {
+  const path = url.slice(0, MAX_LOGGED_PATH_LENGTH).replace(/[?#].*/, '');
+  const isPersonal = (routeOptions.url ?? path).startsWith(PERSONAL_ROUTES);
+  return `${method} ${isPersonal ? (routeOptions.url ?? `${PERSONAL_ROUTES}*`) : path}`;
 }
 
 function levelOf({ method }: FastifyRequest, reply: FastifyReply): 'debug' | 'log' | 'warn' {
