@@ -20,7 +20,7 @@ export class ImportsController {
   constructor(private readonly imports: ImportsService) {}
 
   @Post()
-  @Refuses(413, 'The file is over 200 MB')
+  @Refuses(413, 'The file is over 200 MiB')
   @Returns(acceptedImportSchema, 202)
   accept(
     @StreamedBody({ maxBytes: MAX_FILE_BYTES }) file: Readable,
