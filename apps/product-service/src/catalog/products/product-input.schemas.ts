@@ -54,11 +54,11 @@ const imageUrl = verbatimSchema(PRODUCT_LIMITS.urlLength)
   .regex(/^(https?:|[^:/?#]*([/?#]|$))/i, 'Must be an http(s) URL or a path');
 
 /** A handle or an id. An id has one spelling, so that it has one cache entry. */
-export const handleOrIdSchema = textSchema(MAX_HANDLE_LENGTH).overwrite((text) =>
+export const addressSchema = textSchema(MAX_HANDLE_LENGTH).overwrite((text) =>
   z.regexes.guid.test(text) ? text.toLowerCase() : text,
 );
 
-export const handleSchema = handleOrIdSchema.regex(
+export const handleSchema = addressSchema.regex(
   /^(?!\.+$)[^\s/\\?#]+$/,
   'Must be one URL segment: not empty, and without spaces, slashes, "?" or "#"',
 );

@@ -1,7 +1,7 @@
 import { Refuses, ReturnsPublic, sendPublic, Storefront } from '@hotshelf/platform';
 import { Controller, Get, Param, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { handleOrIdSchema } from './product-input.schemas.js';
+import { addressSchema } from './product-input.schemas.js';
 import { productSchema } from './product-output.schemas.js';
 import { ProductsService } from './products.service.js';
 
@@ -14,7 +14,7 @@ export class ProductsController {
   @ReturnsPublic(productSchema)
   @Refuses(404, 'The storefront has no product with this handle or id')
   async get(
-    @Param('handle', { schema: handleOrIdSchema }) handleOrId: string,
+    @Param('handle', { schema: addressSchema }) handleOrId: string,
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {

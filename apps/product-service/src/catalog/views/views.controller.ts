@@ -1,7 +1,7 @@
 import { CurrentViewer, Refuses, ReturnsNothing, ShopperOrVisitor, type Viewer } from '@hotshelf/platform';
 import { clientAddress } from '@hotshelf/redis';
 import { Controller, Ip, Param, Post } from '@nestjs/common';
-import { handleOrIdSchema } from '../products/product-input.schemas.js';
+import { addressSchema } from '../products/product-input.schemas.js';
 import { ProductsService } from '../products/products.service.js';
 import { ProductViews } from './product-views.service.js';
 
@@ -17,7 +17,7 @@ export class ViewsController {
   @ReturnsNothing('The view was taken')
   @Refuses(404, 'The storefront has no product with this handle or id')
   async record(
-    @Param('handle', { schema: handleOrIdSchema }) handleOrId: string,
+    @Param('handle', { schema: addressSchema }) handleOrId: string,
     @CurrentViewer() viewer: Viewer | undefined,
     @Ip() ip: string,
   ): Promise<void> {
