@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type * as VisitorSessionsService from '../../apps/product-service/src/visitor-session/visitor-session.service.js';
+import type * as VisitorSession from '../../apps/product-service/src/visitor-session/visitor-session.service.js';
 import { RateLimitService, RedisService } from '../../libs/redis/src/index.js';
 import type { Subject } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
@@ -8,8 +8,8 @@ import type { Scenario } from './scenario.js';
 import { callShop, currentShop, postgresPool } from '../shop/shop.js';
 import { loadEach, visitorId } from '../shop/views.js';
 
-const { VisitorSessionService } = await built<typeof VisitorSessionsService>(
-  'visitor-session/visitor-sessions.service',
+const { VisitorSessionService } = await built<typeof VisitorSession>(
+  'visitor-session/visitor-session.service',
 );
 
 const VISITORS = 4000;

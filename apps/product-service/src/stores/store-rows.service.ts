@@ -21,7 +21,7 @@ const DELETE = `
   WITH gone AS (UPDATE stores SET deleted = true, version = version + 1 WHERE id = $1 AND NOT deleted RETURNING *)
   SELECT * FROM gone`;
 
-const NEAREST = `
+export const NEAREST = `
   SELECT id, name, lat, lng, round(km * 1000) / 1000 AS "distanceKm"
   FROM stores, LATERAL (
     SELECT 2 * ${EARTH_RADIUS_KM} * asin(least(1, sqrt(
