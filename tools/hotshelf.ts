@@ -4,9 +4,10 @@ import { UsageError } from './commands/command.js';
 import { importCommand } from './commands/import.js';
 import { newCommand } from './commands/new.js';
 import { startCommand } from './commands/start.js';
+import { tokenCommand } from './commands/token.js';
 import { printable } from './printable.js';
 
-const COMMANDS = [startCommand, importCommand, newCommand];
+const COMMANDS = [startCommand, importCommand, tokenCommand, newCommand];
 
 const USAGE = `Usage: hotshelf COMMAND
 ${COMMANDS.map(({ usage }) => usage).join('\n')}

@@ -13,6 +13,7 @@ export { Settings } from './config/settings.js';
 export { isDatabaseUnavailable } from './database/database-errors.js';
 export { Database } from './database/database.js';
 export { type Attempt, Idempotency, IdempotencyKey } from './database/idempotency.js';
+export { loadMigrations } from './database/migrate.js';
 export { createApp } from './http/create-app.js';
 export { type JsonBody, jsonBody, sendPublic } from './http/json-body.js';
 export { Refuses, Returns, ReturnsPublic } from './http/openapi.js';

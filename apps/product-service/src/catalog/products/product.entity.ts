@@ -1,21 +1,35 @@
-import { Column, Entity, JoinColumn, ManyToOne, OneToMany, PrimaryColumn, type Relation } from 'typeorm';
+import {
+  Check,
+  Column,
+  Entity,
+  Index,
+  JoinColumn,
+  ManyToOne,
+  OneToMany,
+  PrimaryColumn,
+  type Relation,
+} from 'typeorm';
 import type { ProductStatus } from './product-input.schemas.js';
 
 /** Read it in any way you like, but write only through `ProductWriter`, which keeps lists and caches in step. */
 @Entity('products')
+@Check('products_status_check', `status IN ('active', 'unlisted', 'draft', 'archived')`)
+@Check('products_percent_off_check', 'percent_off BETWEEN 0 AND 99')
+// The migration of sales makes this index, so a generated one must neither make it nor drop it.
+@Index('products_unlisted', { synchronize: false })
 export class Product {
   @PrimaryColumn('uuid')
   id!: string;
 
   /** Order of creation. */
-  @Column('bigint')
+  @Column({ type: 'bigint', generated: 'identity', generatedIdentity: 'ALWAYS', unique: true })
   serial!: number;
 
   /** Grows with every change to the product or its variants. */
   @Column('integer')
   version!: number;
 
-  @Column('text')
+  @Column({ type: 'text', collation: 'C', unique: true })
   handle!: string;
 
   @Column('text')
@@ -55,12 +69,14 @@ export class Product {
 }
 
 @Entity('variants')
+@Check('variants_price_check', 'price >= 0')
 export class Variant {
   @PrimaryColumn('uuid')
   id!: string;
 
-  @ManyToOne(() => Product, (product) => product.variants)
-  @JoinColumn({ name: 'product_id' })
+  @Index('variants_by_product')
+  @ManyToOne(() => Product, (product) => product.variants, { nullable: false, onDelete: 'CASCADE' })
+  @JoinColumn({ name: 'product_id', foreignKeyConstraintName: 'variants_product_id_fkey' })
   product?: Relation<Product>;
 
   @Column('integer')
