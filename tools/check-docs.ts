@@ -1,18 +1,21 @@
-// Type-checks every ```ts block of the manual as a module of its own.
+// Type-checks every ```ts block of the manual as a module of its own. A block whose first line is a comment
+// with a path stands in for that file, whether or not it exists, so that such blocks can import each other.
 import { readFileSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { relative, resolve, sep } from 'node:path';
 import ts from 'typescript';
 
 const PAGES = ['README.md', 'libs/*/README.md', 'docs/*.md'];
 const EXAMPLE = /^[ \t]*```(?:ts|typescript)\b[^\n]*\n(.*?)^[ \t]*```/gms;
+const FILE_NAME = /^\s*\/\/ (\S+\.ts)\r?\n/;
 
-/** By a made-up file name beside the page. Blank lines in front give each example the page's line numbers. */
+/** By file name, made up if need be. Blank lines in front give each example the page's line numbers. */
 const examples = new Map<string, { page: string; source: string }>();
 for (const path of ts.sys.readDirectory(resolve('.'), ['.md'], undefined, PAGES)) {
   const text = readFileSync(path, 'utf8');
   for (const { 1: code, index } of text.matchAll(EXAMPLE)) {
     const fenceLine = text.slice(0, index).split('\n').length;
-    examples.set(`${path}.${fenceLine}.ts`, {
+    const named = FILE_NAME.exec(code!)?.[1];
+    examples.set(named ? resolve(named) : `${path}.${fenceLine}.ts`, {
       page: relative('.', path),
       source: '\n'.repeat(fenceLine) + code,
     });
@@ -24,6 +27,9 @@ const { options } = ts.parseJsonConfigFileContent(config, ts.sys, resolve('.'));
 options.moduleDetection = ts.ModuleDetectionKind.Force;
 const host = ts.createCompilerHost(options);
 host.readFile = (path) => examples.get(path)?.source ?? ts.sys.readFile(path);
+host.fileExists = (path) => examples.has(path) || ts.sys.fileExists(path);
+host.directoryExists = (path) =>
+  ts.sys.directoryExists(path) || [...examples.keys()].some((name) => name.startsWith(path + sep));
 const program = ts.createProgram([...examples.keys()], options, host);
 
 for (const [name, { page }] of examples) {
