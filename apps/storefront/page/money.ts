@@ -7,13 +7,13 @@ export class Money {
   private readonly withSymbol: Intl.NumberFormat;
   private readonly bare: Intl.NumberFormat;
 
-  constructor({ currency, currencyExponent }: Shop) {
+  constructor({ currency, currencyExponent }: Shop, locale: string) {
     this.currency = currency;
     this.exponent = currencyExponent;
     // Browsers have their own idea of some currencies' decimals. The shop's is the one that counts.
     const digits = { minimumFractionDigits: currencyExponent, maximumFractionDigits: currencyExponent };
-    this.withSymbol = new Intl.NumberFormat(undefined, { ...digits, style: 'currency', currency });
-    this.bare = new Intl.NumberFormat(undefined, { ...digits, useGrouping: false, numberingSystem: 'latn' });
+    this.withSymbol = new Intl.NumberFormat(locale, { ...digits, style: 'currency', currency });
+    this.bare = new Intl.NumberFormat(locale, { ...digits, useGrouping: false, numberingSystem: 'latn' });
   }
 
   /** 12900 is "$129.00", "¥12,900" or "KWD 12.900". */

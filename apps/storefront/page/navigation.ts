@@ -30,7 +30,9 @@ export function go(place: Place, settle = focusHeading): void {
 
 /** Changes the list's filters or order, from its first page, and leaves the focus on the control. */
 export function refine(change: Place): void {
-  go({ ...currentPlace(), ...change, cursor: undefined }, () => {});
+  go({ ...currentPlace(), ...change, cursor: undefined }, () => {
+    if (byId('listing').hidden) focusHeading();
+  });
 }
 
 export function reload(): void {
@@ -55,11 +57,13 @@ async function arrive(settle: () => void): Promise<void> {
   showing.abort();
   showing = new AbortController();
   const { signal } = showing;
+  const focused = document.activeElement;
   byId('main').ariaBusy = 'true';
   await show(currentPlace(), signal);
   if (signal.aborted) return;
   byId('main').ariaBusy = 'false';
-  settle();
+  // A shopper who has started to type a search during the wait is left to it.
+  if (document.activeElement === focused || document.activeElement !== byId('query')) settle();
 }
 
 function rememberDeparture(): void {

@@ -26,7 +26,7 @@ export function currentPlace(): Place {
   const params = new URLSearchParams(location.search);
   const text = (name: keyof Place): string | undefined => params.get(name)?.trim() || undefined;
   const amount = (name: keyof Place): number | undefined =>
-    /^\d{1,15}$/.test(text(name) ?? '') ? Number(text(name)) : undefined;
+    /^\d+$/.test(text(name) ?? '') ? Number(text(name)) : undefined;
   return {
     product: text('product'),
     variant: text('variant'),

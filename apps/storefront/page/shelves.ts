@@ -7,8 +7,12 @@ import { shopMoney } from './shop.js';
 
 const SHELF_LENGTH = 4;
 
+let trendingCategory: string | undefined;
+
 /** What is trending in the place's category. A search has no such shelf. */
 export async function showTrending({ q, category }: Place, signal: AbortSignal): Promise<void> {
+  if (q || category !== trendingCategory) byId('trending').hidden = true;
+  trendingCategory = category;
   const query = { category, limit: SHELF_LENGTH } satisfies Query<'/v1/trending'>;
   const trending = q ? undefined : await bodyIfAny(api.GET('/v1/trending', { params: { query }, signal }));
   await fill('trending', trending?.items ?? [], signal);

@@ -18,27 +18,28 @@ export function trailTo(slug: string | undefined, tree: Category[]): Category[] 
 export function showCategories(place: Place, tree: Category[], trail: Category[]): void {
   const above = trail.filter(({ children }) => children.length > 0);
   const level = above.at(-1)?.children ?? tree;
+  const isIndented = above.length > 0;
   const isShown = (category: Category, index: number): boolean =>
     index < SHOWN_AT_FIRST || category.slug === place.category;
   const rest = level.filter((category, index) => !isShown(category, index));
 
   byId('categories').hidden = tree.length === 0;
   byId('category-links').replaceChildren(
-    ...[undefined, ...above].map((category) => item(place, category, 'above')),
-    ...level.filter(isShown).map((category) => item(place, category, above.length > 0 && 'below')),
+    ...[undefined, ...above].map((category) => item(place, category, false)),
+    ...level.filter(isShown).map((category) => item(place, category, isIndented)),
   );
   if (rest.length === 0) return;
 
   const more = h('li', {}, h('button', {}, `${rest.length} more`));
   more.addEventListener('click', () => {
-    const items = rest.map((category) => item(place, category, above.length > 0 && 'below'));
+    const items = rest.map((category) => item(place, category, isIndented));
     more.replaceWith(...items);
     items[0]?.querySelector('a')?.focus();
   });
   byId('category-links').append(more);
 }
 
-function item(place: Place, category: Category | undefined, style: string | false): HTMLElement {
+function item(place: Place, category: Category | undefined, isIndented: boolean): HTMLElement {
   const link = h(
     'a',
     {
@@ -50,5 +51,5 @@ function item(place: Place, category: Category | undefined, style: string | fals
   // The tree counts the whole catalog, which would mislead beside a search or a price range.
   const isFiltered = (place.q ?? place.minPrice ?? place.maxPrice) !== undefined;
   if (category && !isFiltered) link.append(' ', h('small', {}, category.count.toLocaleString()));
-  return h('li', { class: style }, link);
+  return h('li', { class: isIndented && 'below' }, link);
 }

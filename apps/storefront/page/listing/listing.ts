@@ -30,7 +30,7 @@ export async function showListing(place: Place, signal: AbortSignal): Promise<vo
     ? `Results for “${q}”`
     : (trail.at(-1)?.name ?? category ?? 'Find your next favourite thing');
   byId('banner').classList.toggle('plain', q !== undefined);
-  byId('banner-art').replaceChildren(landscape(category ?? 'home', BANNER_WIDTH));
+  byId('banner-art').replaceChildren(landscape(category ?? 'all products', BANNER_WIDTH));
   showCategories(place, tree.items, trail);
   showPriceFilter(place, money);
   showSort(place);

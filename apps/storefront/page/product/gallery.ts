@@ -4,7 +4,7 @@ import { h } from '../dom.js';
 
 interface Gallery {
   element: HTMLElement;
-  /** Puts an image in the large frame. */
+  /** Puts an image in the large frame, which starts empty. */
   show: (url: string | undefined) => void;
 }
 
@@ -19,7 +19,6 @@ export function gallery({ handle, title, images }: Product): Gallery {
     button.addEventListener('click', () => show(url));
     return button;
   });
-  show(images[0]?.url);
   const thumbnails = buttons.length > 1 && h('div', { class: 'thumbnails' }, ...buttons);
   return { element: h('div', { class: 'gallery' }, frame, thumbnails), show };
 }

@@ -30,7 +30,7 @@ export async function showProduct(
   const offer = h('div', { class: 'offer', role: 'status' });
   const showVariant = (variant: Variant | undefined): void => {
     offer.replaceChildren(...offerOf(variant, money));
-    if (variant?.image) pictures.show(variant.image);
+    pictures.show(variant?.image ?? product.images[0]?.url);
   };
   showVariant(first);
   const picker = optionPicker(product, first, (variant) => {

@@ -1,3 +1,4 @@
+import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import openapiTS, { astToString } from 'openapi-typescript';
 import { format, resolveConfig } from 'prettier';
@@ -50,3 +51,43 @@ test.for(Object.entries(ROUTES))(
     await expect(formatted, `The API has changed. Run: ${REGENERATE}`).toMatchFileSnapshot(file);
   },
 );
+
+test('the page is served at / whatever its query, may run only its own scripts, and is always revalidated', async () => {
+  const { status, headers, body } = await service.request('GET', '/?product=mug');
+
+  expect(status).toBe(200);
+  expect(body).toContain('<title>Hotshelf</title>');
+  expect(headers).toMatchObject({ 'content-type': 'text/html; charset=utf-8', 'cache-control': 'no-cache' });
+  expect(headers['content-security-policy']).toMatch(/^default-src 'none'; script-src 'self';/);
+  expect(headers['content-security-policy']).not.toContain('unsafe');
+  const again = await service.request('GET', '/', { headers: { 'if-none-match': headers.etag! } });
+  expect(again.status).toBe(304);
+});
+
+test('every file that the page names comes from the service, and may be cached for good', async () => {
+  const { body } = await service.request('GET', '/');
+  const files = [...body.matchAll(/<(?:script|link|img)\s[^>]*(?:src|href)="([^"]+)"/g)].map(
+    ([, url]) => url,
+  );
+
+  expect(new Set(files.map((file) => extname(file)))).toEqual(new Set(['.css', '.js', '.svg']));
+  for (const file of files) {
+    expect(await service.request('GET', file)).toMatchObject({
+      status: 200,
+      headers: { 'cache-control': 'public, max-age=31536000, immutable' },
+    });
+  }
+});
+
+test.for([
+  '/main.ts',
+  '/assets/',
+  '/assets/missing.js',
+  '/assets/..%2Findex.html',
+  `/assets/${'a'.repeat(300)}`,
+])('a path that is no file of the page is refused with a problem (%$)', async (path) => {
+  const { status, headers } = await service.request('GET', path);
+
+  expect([403, 404]).toContain(status);
+  expect(headers['content-type']).toContain('application/problem+json');
+});
