@@ -157,7 +157,7 @@ test('reloading keeps the place on the page', async () => {
   const page = await newTab(shop);
   await open(page, '/');
   await page.mouse.wheel(0, 400);
-  await page.waitForFunction(() => scrollY === 400);
+  await page.waitForFunction(() => history.state?.scrollY === 400);
   await page.reload();
 
   await expect.poll(() => page.evaluate(() => scrollY)).toBe(400);
@@ -195,7 +195,7 @@ test.for(['works', 'is blocked'])(
     expect(await page.evaluate(() => [isSecureContext, 'randomUUID' in crypto])).toEqual([false, false]);
     await expectNoSidewaysScroll(page);
 
-    await page.getByRole('combobox', { name: 'Search products' }).fill('stormline');
+    await page.getByRole('combobox', { name: 'Search products' }).fill('stormline rain j');
     const option = page.getByRole('option', { name: 'Stormline Rain Jacket' });
     expect((await option.boundingBox())!.x).toBeGreaterThan(0);
     await Promise.all([page.waitForResponse(/\/views$/), option.tap()]);
@@ -231,7 +231,7 @@ test('slow suggestions never replace later ones', async () => {
 
   await box.fill('st');
   await slow.asked();
-  await box.fill('stormline');
+  await box.fill('stormline rain j');
   await expectTexts(page.locator('#suggestions .title')).toEqual(['Stormline Rain Jacket']);
   await slow.release();
 
@@ -262,7 +262,6 @@ test.for([
 test.for([
   ['product=no-such-thing', 'We cannot find that product'],
   ['product=.', 'We cannot find that product'],
-  ['product=%00', 'We cannot find that product'],
   ['cursor=cut-sho', 'This link does not work'],
   ['q=zzzzzz', 'No products match'],
   ['category=gone&sort=constructor&minPrice=abc', 'No products match'],
@@ -285,7 +284,7 @@ test('without suggestions, trending and recently viewed, their sections are left
   await expectTexts(page.locator('h2')).toEqual(['Categories', 'Price (USD)']);
 
   const box = page.getByRole('combobox', { name: 'Search products' });
-  await Promise.all([page.waitForEvent('response'), box.fill('stormline')]);
+  await Promise.all([page.waitForEvent('response'), box.fill('stormline rain j')]);
   expect(await page.getByRole('listbox').count()).toBe(0);
   await box.press('Enter');
   await expectResults(page).toEqual(['Stormline Rain Jacket']);

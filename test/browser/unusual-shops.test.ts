@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { create } from '../catalog/shop.js';
 import { startService } from '../support/service.js';
 import {
@@ -54,7 +54,8 @@ test('a description keeps its text and structure and nothing else, even if it ar
   const descriptionHtml =
     '<h1 id="query">Care</h1><p onclick="alert(1)">Wash <b>cold</b> &amp; <a href="javascript:alert(1)">dry</a>' +
     '<img src="https://tracker.test/pixel" onerror="alert(1)"></p><ul><li>&lt;i&gt;</li></ul><iframe src="/docs"></iframe>';
-  const page = await newTab(shop);
+  // The browser reports the handlers as it parses them, even in an inert document.
+  const page = await newTab(shop, { expectedErrors: /inline event handler/ });
   await page.route('/v1/products/described', (route) =>
     route.fulfill({ json: { ...product, descriptionHtml } }),
   );
@@ -108,6 +109,7 @@ test('images show from their own host, with no referrer, and a drawing replaces 
   const images = ['https://cdn.test/front.svg', 'http://cdn.test/back.svg', 'https://cdn.test/gone.svg'];
   const product = await create(shop, { title: 'Pictured', images: images.map((url) => ({ url })) });
   const page = await newTab(shop, { expectedErrors: /status of 404/ });
+  onTestFinished(async () => void (await shop.admin('DELETE', `/v1/admin/products/${product.id}`)));
   const referrers = new Set<string | undefined>();
   await page.route('https://cdn.test/*', (route) => {
     referrers.add(route.request().headers().referer || undefined);

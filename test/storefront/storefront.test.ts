@@ -52,7 +52,7 @@ test.for(Object.entries(ROUTES))(
   },
 );
 
-test('the page is served at / whatever its query, may run only its own scripts, and is always revalidated', async () => {
+test('the page is served at / whatever its query, may run only its own scripts, and is never stale', async () => {
   const { status, headers, body } = await service.request('GET', '/?product=mug');
 
   expect(status).toBe(200);
@@ -60,8 +60,7 @@ test('the page is served at / whatever its query, may run only its own scripts, 
   expect(headers).toMatchObject({ 'content-type': 'text/html; charset=utf-8', 'cache-control': 'no-cache' });
   expect(headers['content-security-policy']).toMatch(/^default-src 'none'; script-src 'self';/);
   expect(headers['content-security-policy']).not.toContain('unsafe');
-  const again = await service.request('GET', '/', { headers: { 'if-none-match': headers.etag! } });
-  expect(again.status).toBe(304);
+  expect([headers.etag, headers['last-modified']]).toEqual([undefined, undefined]);
 });
 
 test('every file that the page names comes from the service, and may be cached for good', async () => {

@@ -18,7 +18,7 @@ export function startNavigation(showPlace: Show): void {
   show = showPlace;
   history.scrollRestoration = 'manual';
   addEventListener('popstate', () => void arrive(comeBack));
-  addEventListener('pagehide', rememberDeparture);
+  addEventListener('scrollend', rememberDeparture);
   addEventListener('click', followLink);
   void arrive(restoreScroll);
 }
@@ -67,6 +67,8 @@ async function arrive(settle: () => void): Promise<void> {
 }
 
 function rememberDeparture(): void {
+  // While a place loads, the screen still shows the one before.
+  if (byId('main').ariaBusy === 'true') return;
   const departure: Departure = { scrollY, focusedId: document.activeElement?.id };
   history.replaceState(departure, '');
 }

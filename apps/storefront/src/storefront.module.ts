@@ -23,6 +23,9 @@ const PAGE_HEADERS = {
   'referrer-policy': 'no-referrer',
 };
 
+/** They would come from index.html's size and date, which two releases may share. */
+const NO_VALIDATORS = { cacheControl: false, etag: false, lastModified: false };
+
 /** Serves the page at `/`. Its files go straight on Fastify, outside `/v1` and the OpenAPI document. */
 @Module({})
 export class StorefrontModule implements OnModuleInit {
@@ -39,9 +42,7 @@ export class StorefrontModule implements OnModuleInit {
         maxAge: '1y',
       });
       scope.get('/', (_request, reply) =>
-        reply
-          .headers(PAGE_HEADERS)
-          .sendFile('index.html', fileURLToPath(BUILT_PAGE), { cacheControl: false }),
+        reply.headers(PAGE_HEADERS).sendFile('index.html', fileURLToPath(BUILT_PAGE), NO_VALIDATORS),
       );
     });
   }

@@ -24,7 +24,7 @@ export function landscape(seed: string, width = HEIGHT): SVGElement {
   });
   drawing.append(
     shape('rect', { width, height: HEIGHT, fill: sky }),
-    shape('circle', { cx: width - random(80, 320), cy: random(120, 170), r: random(30, 58), fill: sun }),
+    shape('circle', { cx: width + random(-320, -80), cy: random(120, 170), r: random(30, 58), fill: sun }),
     ...ridges.map((fill, nearness) => {
       const outline = ridge(random, width, 215 + nearness * 56, isAlpine && nearness < 2);
       return shape('path', { d: `${outline} V${HEIGHT} H-200 Z`, fill });
