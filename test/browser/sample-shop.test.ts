@@ -1,6 +1,6 @@
 import type { Page } from 'playwright-core';
 import { beforeEach, expect, test } from 'vitest';
-import { importFile } from '../../tools/import-command.js';
+import { importFile } from '../../tools/importer/import-file.js';
 import { startService } from '../support/service.js';
 import {
   expectFocus,

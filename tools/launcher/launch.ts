@@ -61,10 +61,11 @@ export async function launch({ watch, signal, onStop }: Launch): Promise<never> 
   signal.addEventListener('abort', () => void service.stop());
   await service.ready(async () => (await fetch(`${url}/health/live`)).arrayBuffer());
   if (local.urls.DATABASE_URL) await finishSampleCatalog({ url, adminKey });
+  const { ok: hasPage } = await fetch(url, { method: 'HEAD' });
 
   console.log(`
 Hotshelf is running. Ctrl-C stops it.
-
+${hasPage ? `\n  Storefront ${url}/` : ''}
   Products   ${url}/v1/products
   API docs   ${url}/docs
   Admin key  ${process.env.ADMIN_API_KEY ? 'from ADMIN_API_KEY' : adminKey}
