@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { Body, Controller, Delete, Get, Ip, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Ip, Param, Post, Query, Res } from '@nestjs/common';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { z } from 'zod';
@@ -36,8 +36,8 @@ class SampleController {
   }
 
   @Get('pages/:handle')
-  page(@Param('handle') handle: string, @Query() query: object, @Req() request: any, @Res() reply: any) {
-    sendPublic(request, reply, jsonBody({ handle, query }));
+  page(@Param('handle') handle: string, @Query() query: object, @Res() reply: any) {
+    sendPublic(reply, jsonBody({ handle, query }));
   }
 
   @Post('uploads')

@@ -1,6 +1,6 @@
 import { type Paging, pagingSchema, ReturnsPublic, sendPublic, Storefront } from '@hotshelf/platform';
-import { Controller, Get, Query, Req, Res } from '@nestjs/common';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Controller, Get, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { dropPageSchema } from './price-drops.schemas.js';
 import { PriceDropsService } from './price-drops.service.js';
 
@@ -11,11 +11,7 @@ export class PriceDropsController {
 
   @Get()
   @ReturnsPublic(dropPageSchema)
-  async list(
-    @Query({ schema: pagingSchema }) paging: Paging,
-    @Req() request: FastifyRequest,
-    @Res() reply: FastifyReply,
-  ): Promise<void> {
-    sendPublic(request, reply, await this.drops.page(paging));
+  async list(@Query({ schema: pagingSchema }) paging: Paging, @Res() reply: FastifyReply): Promise<void> {
+    sendPublic(reply, await this.drops.page(paging));
   }
 }

@@ -8,8 +8,8 @@ import {
   sendPublic,
   Storefront,
 } from '@hotshelf/platform';
-import { Body, Controller, Delete, Get, Param, Put, Query, Req, Res } from '@nestjs/common';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Body, Controller, Delete, Get, Param, Put, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import {
   nearbyListSchema,
   type NearbyQuery,
@@ -31,10 +31,9 @@ export class StoresController {
   @ReturnsPublic(nearbyListSchema)
   async nearby(
     @Query({ schema: nearbyQuerySchema }) query: NearbyQuery,
-    @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    sendPublic(request, reply, jsonBody({ items: await this.stores.nearby(query) }));
+    sendPublic(reply, jsonBody({ items: await this.stores.nearby(query) }));
   }
 
   @AdminOnly()

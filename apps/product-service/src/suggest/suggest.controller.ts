@@ -1,6 +1,6 @@
 import { ReturnsPublic, sendPublic, Storefront } from '@hotshelf/platform';
-import { Controller, Get, Query, Req, Res } from '@nestjs/common';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Controller, Get, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { cardListSchema } from '../catalog/listing/listing.schemas.js';
 import { type SuggestQuery, suggestQuerySchema } from './suggest.schemas.js';
 import { SuggestService } from './suggest.service.js';
@@ -14,9 +14,8 @@ export class SuggestController {
   @ReturnsPublic(cardListSchema)
   async suggest(
     @Query({ schema: suggestQuerySchema }) query: SuggestQuery,
-    @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    sendPublic(request, reply, await this.suggestions.suggest(query));
+    sendPublic(reply, await this.suggestions.suggest(query));
   }
 }

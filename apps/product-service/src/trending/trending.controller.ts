@@ -1,6 +1,6 @@
 import { ReturnsPublic, sendPublic, Storefront } from '@hotshelf/platform';
-import { Controller, Get, Query, Req, Res } from '@nestjs/common';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Controller, Get, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { cardsBody } from '../catalog/listing/cards-body.js';
 import { cardListSchema } from '../catalog/listing/listing.schemas.js';
 import { TrendingProductsService } from './trending-products.service.js';
@@ -15,9 +15,8 @@ export class TrendingController {
   @ReturnsPublic(cardListSchema)
   async list(
     @Query({ schema: trendingQuerySchema }) query: TrendingQuery,
-    @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    sendPublic(request, reply, cardsBody(await this.trending.cards(query)));
+    sendPublic(reply, cardsBody(await this.trending.cards(query)));
   }
 }

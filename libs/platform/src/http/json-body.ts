@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyReply } from 'fastify';
 
 /** A response serialised once. It is plain data, so a cache hit costs no serialising and no hashing. */
 export interface JsonBody {
@@ -14,9 +14,9 @@ export function jsonBody(value: unknown): JsonBody {
 }
 
 /** Sends what anyone may see and any cache may revalidate, or 304 if the caller already has it. */
-export function sendPublic(request: FastifyRequest, reply: FastifyReply, { json, etag }: JsonBody): void {
+export function sendPublic(reply: FastifyReply, { json, etag }: JsonBody): void {
   reply.header('etag', etag).header('cache-control', 'public, max-age=0, must-revalidate');
-  const held = request.headers['if-none-match'];
+  const held = reply.request.headers['if-none-match'];
   // The tag has its quotes, so `includes` finds exactly it, in a list or weakened by a proxy.
   if (held !== undefined && (held === '*' || held.includes(etag))) reply.code(304).send();
   else reply.type('application/json; charset=utf-8').send(json);

@@ -1,6 +1,6 @@
 import { ReturnsPublic, sendPublic, Storefront } from '@hotshelf/platform';
-import { Controller, Get, Query, Req, Res } from '@nestjs/common';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Controller, Get, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { FacetsService } from './facets.service.js';
 import {
   cardPageSchema,
@@ -25,25 +25,20 @@ export class ListingController {
   @ReturnsPublic(cardPageSchema)
   async list(
     @Query({ schema: listQuerySchema }) query: ListQuery,
-    @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    sendPublic(request, reply, await this.listing.page(query));
+    sendPublic(reply, await this.listing.page(query));
   }
 
   @Get('facets')
   @ReturnsPublic(facetsSchema)
-  async facets(
-    @Query({ schema: filterSchema }) filter: Filter,
-    @Req() request: FastifyRequest,
-    @Res() reply: FastifyReply,
-  ): Promise<void> {
-    sendPublic(request, reply, await this.facetsService.facets(filter));
+  async facets(@Query({ schema: filterSchema }) filter: Filter, @Res() reply: FastifyReply): Promise<void> {
+    sendPublic(reply, await this.facetsService.facets(filter));
   }
 
   @Get('categories')
   @ReturnsPublic(categoryTreeSchema)
-  async categories(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-    sendPublic(request, reply, await this.facetsService.categories());
+  async categories(@Res() reply: FastifyReply): Promise<void> {
+    sendPublic(reply, await this.facetsService.categories());
   }
 }

@@ -1,6 +1,6 @@
 import { Refuses, ReturnsPublic, sendPublic, Storefront } from '@hotshelf/platform';
-import { Controller, Get, Param, Req, Res } from '@nestjs/common';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Controller, Get, Param, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { addressSchema } from './product-input.schemas.js';
 import { productSchema } from './product-output.schemas.js';
 import { ProductsService } from './products.service.js';
@@ -15,9 +15,8 @@ export class ProductsController {
   @Refuses(404, 'The storefront has no product with this handle or id')
   async get(
     @Param('handle', { schema: addressSchema }) handleOrId: string,
-    @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    sendPublic(request, reply, await this.products.get(handleOrId));
+    sendPublic(reply, await this.products.get(handleOrId));
   }
 }

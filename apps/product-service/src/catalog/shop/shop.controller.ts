@@ -1,6 +1,6 @@
 import { jsonBody, ReturnsPublic, sendPublic, Storefront } from '@hotshelf/platform';
-import { Controller, Get, Req, Res } from '@nestjs/common';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Controller, Get, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { ShopService } from './shop.service.js';
 
@@ -13,8 +13,8 @@ export class ShopController {
 
   @Get()
   @ReturnsPublic(shopSchema)
-  get(@Req() request: FastifyRequest, @Res() reply: FastifyReply): void {
+  get(@Res() reply: FastifyReply): void {
     const { currency, currencyExponent } = this.shop;
-    sendPublic(request, reply, jsonBody({ currency, currencyExponent }));
+    sendPublic(reply, jsonBody({ currency, currencyExponent }));
   }
 }

@@ -8,8 +8,8 @@ import {
   ShopperOnly,
   ShopperOrVisitor,
 } from '@hotshelf/platform';
-import { Controller, Get, Query, Req, Res } from '@nestjs/common';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Controller, Get, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import {
   type BoardQuery,
   boardQuerySchema,
@@ -29,14 +29,13 @@ export class BoardsController {
   async everyone(
     @Query({ schema: boardQuerySchema }) query: BoardQuery,
     @CurrentShopper() shopper: Shopper | undefined,
-    @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const board = await this.boards.everyone(query, shopper?.id);
     // A shopper's copy names people, so it stays private. CORS may have set Vary already.
     reply.header('vary', [reply.getHeader('vary') ?? [], 'Authorization'].flat().join(', '));
     if (shopper) reply.send(board);
-    else sendPublic(request, reply, jsonBody(board));
+    else sendPublic(reply, jsonBody(board));
   }
 
   @Get('me/leaderboard')
