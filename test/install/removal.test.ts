@@ -1,14 +1,13 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { afterEach, beforeAll, expect, test } from 'vitest';
-import { fromPackageRoot } from '../../tools/package-root.js';
 import { copyCheckout, launch, run, startProject } from './project.js';
 
 const FEATURES_FILE = 'apps/product-service/src/features.ts';
 /** Those that name features without being in one's folder. */
 const SHARED_TESTS = 'bad-input discovery platform/outage-logs tools/launcher views';
 
-const project = copyCheckout();
+const [project, untouched] = [copyCheckout(), copyCheckout()];
 const read = (path: string) => readFileSync(join(project, path), 'utf8');
 const filesIn = (folder: string) =>
   readdirSync(join(project, folder), { recursive: true, encoding: 'utf8' })
@@ -97,7 +96,7 @@ beforeAll(async () => {
 
 afterEach(() => {
   for (const path of [FEATURES_FILE, ...removedPaths.splice(0)]) {
-    cpSync(fromPackageRoot(path), join(project, path), { recursive: true });
+    cpSync(join(untouched, path), join(project, path), { recursive: true });
   }
 });
 

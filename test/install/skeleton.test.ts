@@ -80,13 +80,9 @@ test.each(['a', 'A shop whose name is longer than any line of code has room for,
   async (name) => {
     const parent = scratchFolder();
     hotshelfNew(parent, name);
-    const prettier = `${fromPackageRoot('node_modules/.bin/prettier')} --list-different`;
-    expect(
-      await run(
-        join(parent, name),
-        `${prettier} $(grep -rl '${name.slice(0, 30)}' README.md apps/storefront/page/*.* libs/platform/src/http tools/launcher)`,
-      ),
-    ).toBe('');
+    const titled = 'README.md apps/storefront/page/*.* libs/platform/src/http tools/launcher';
+    const prettier = fromPackageRoot('node_modules/.bin/prettier');
+    expect(await run(join(parent, name), `${prettier} --list-different --ignore-unknown ${titled}`)).toBe('');
   },
 );
 
