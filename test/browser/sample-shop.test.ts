@@ -1,5 +1,5 @@
 import type { Page } from 'playwright-core';
-import { beforeEach, expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { importFile } from '../../tools/importer/import-file.js';
 import { startService } from '../support/service.js';
 import {
@@ -21,7 +21,7 @@ const FAILED_REQUEST = /Failed to load resource|Failed to fetch/;
 const shop = await startService();
 await importFile('apps/product-service/sample-catalog.csv', shop);
 // Suggestions follow the import by a moment, and this is its last product.
-beforeEach(() => expect.poll(() => titlesAt('/v1/search/suggest?q=roll-up dog')).toHaveLength(1));
+await vi.waitUntil(async () => (await titlesAt('/v1/search/suggest?q=roll-up dog')).length > 0, 30_000);
 
 async function titlesAt(path: string): Promise<string[]> {
   return (await shop.request('GET', path)).body.items.map((card: any) => card.title);

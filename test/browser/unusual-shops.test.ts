@@ -109,7 +109,9 @@ test('images show from their own host, with no referrer, and a drawing replaces 
   const images = ['https://cdn.test/front.svg', 'http://cdn.test/back.svg', 'https://cdn.test/gone.svg'];
   const product = await create(shop, { title: 'Pictured', images: images.map((url) => ({ url })) });
   const page = await newTab(shop, { expectedErrors: /status of 404/ });
-  onTestFinished(async () => void (await shop.admin('DELETE', `/v1/admin/products/${product.id}`)));
+  onTestFinished(async () => {
+    await shop.admin('DELETE', `/v1/admin/products/${product.id}`);
+  });
   const referrers = new Set<string | undefined>();
   await page.route('https://cdn.test/*', (route) => {
     referrers.add(route.request().headers().referer || undefined);
