@@ -87,7 +87,7 @@ it('stores are found nearby, and three shoppers form a group', async () => {
   await lists('stores/nearby?lat=52&lng=4.1&radiusKm=20', 'name', ['Quay']);
 
   const wish = { region: 'north', category: 'coats', budget: 9000 };
-  const shoppers = await Promise.all(['ann', 'bob', 'cy'].map(shopper));
+  const shoppers = await Promise.all(['ann', 'bob', 'cy'].map(signedIn));
   const [ticket] = await Promise.all(shoppers.map((one) => send('POST', 'group-buys/tickets', wish, one)));
   await expect
     .poll(() => get(`group-buys/tickets/${ticket.id}`, shoppers[0]))
