@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { existsSync } from 'node:fs';
 import { UsageError } from './commands/command.js';
 import { importCommand } from './commands/import.js';

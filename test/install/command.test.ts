@@ -28,7 +28,7 @@ beforeAll(async () => {
 
 test('neither the tarball nor a skeleton holds a checkout’s private or stray files', async () => {
   const paths = (await run(packed, `tar -xvzf ${tarball}`)).trim().split('\n');
-  const shipped = /package\/(dist\/|apps\/\w+\/dist\/|apps\/product-service\/sample-catalog|[^/]+$)/;
+  const shipped = /package\/(bin\/|dist\/|apps\/\w+\/dist\/|apps\/product-service\/sample-catalog|[^/]+$)/;
   expect(paths.filter((path) => !shipped.test(path))).toEqual([]);
   const found = await launch(packed, `grep -rl ${PRIVATE} package ${expected}`).ended;
   expect(found).toEqual({ code: 1, output: '' });
@@ -72,6 +72,13 @@ describe.each(SOURCES)('installed from %s', (_, source) => {
     const pids = family(shop.pid);
     expect(pids.length).toBeGreaterThanOrEqual(4);
     await shop.stop();
+    await expect.poll(() => stillAlive(pids)).toEqual([]);
+  });
+
+  test('so does a signal to npx alone, as a supervisor sends it', async () => {
+    const { pid } = await startProject(folder, 'exec npx hotshelf start');
+    const pids = family(pid);
+    process.kill(pid, 'SIGTERM');
     await expect.poll(() => stillAlive(pids)).toEqual([]);
   });
 

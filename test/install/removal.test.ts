@@ -123,6 +123,6 @@ test('without any feature, the catalog is served, and the checks and the shared 
     output: expect.stringContaining('has no imports feature'),
   });
   await shop.stop();
-  await run(project, 'npm run check');
+  await run(project, `npx prettier --write ${FEATURES_FILE} && npm run check`);
   await run(project, `npm test -- ${SHARED_TESTS}`);
 });

@@ -80,7 +80,7 @@ test.each(['a', 'A shop whose name is longer than any line of code has room for,
   async (name) => {
     const parent = scratchFolder();
     hotshelfNew(parent, name);
-    const titled = 'README.md apps/storefront/page/*.* libs/platform/src/http tools/launcher';
+    const titled = 'README.md apps/storefront/page/*.* libs/platform/src/http test/browser tools/launcher';
     const prettier = fromPackageRoot('node_modules/.bin/prettier');
     expect(await run(join(parent, name), `${prettier} --list-different --ignore-unknown ${titled}`)).toBe('');
   },

@@ -3,6 +3,8 @@ import { isInOwnProject } from '../invocation.js';
 import { launch } from '../launcher/launch.js';
 import type { Command } from './command.js';
 
+const PARENT_CHECK_MS = 250;
+
 export const startCommand: Command = {
   name: 'start',
   usage: `
@@ -21,6 +23,8 @@ export const startCommand: Command = {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopping.abort());
     // A closed terminal must not cut the shutdown short.
     for (const stream of [process.stdout, process.stderr]) stream.on('error', () => stopping.abort());
+    // npx passes a signal only to the shell that it put in between, which dies without passing it on.
+    if (process.env.npm_command === 'exec') onOrphaned(() => stopping.abort());
 
     const stopSteps: (() => unknown)[] = [];
     try {
@@ -32,3 +36,8 @@ export const startCommand: Command = {
     }
   },
 };
+
+function onOrphaned(listener: () => void): void {
+  const parent = process.ppid;
+  setInterval(() => process.ppid !== parent && listener(), PARENT_CHECK_MS).unref();
+}

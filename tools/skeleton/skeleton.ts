@@ -6,7 +6,7 @@ import type { Files } from './sources.js';
 const OUR_SCRIPTS = ['bench', 'new', 'test:install'];
 /** Where "Hotshelf" names the running service. Elsewhere it names the library. */
 const TITLED =
-  /^(apps\/storefront\/.*\.(html|ts)|libs\/platform\/src\/http\/openapi\.ts|tools\/launcher\/launch\.ts|test\/(browser|storefront|tools)\/.*\.ts)$/;
+  /^(apps\/storefront\/.*\.(html|ts)|libs\/platform\/src\/http\/openapi\.ts|tools\/launcher\/launch\.ts|test\/(browser|storefront)\/.*\.ts)$/;
 /** A sentence that links to our measured figures. */
 const ON_OUR_FIGURES = /(?:(?<=\.)\s|\n\n)(?:(?!\.\s|\n\n).)*\]\(performance\.md[^)]*\).*?\.(?=\s)/gs;
 

@@ -11,7 +11,7 @@ const BUNDLE = fromPackageRoot('dist/skeleton.json');
 
 /** What a skeleton takes from the root. Nothing else there can reach a package. */
 const TAKEN = `
-  .github apps docs libs migrations test tools
+  .github apps bin docs libs migrations test tools
   .dependency-cruiser.json .dockerignore .env.example .gitignore .oxlintrc.json .prettierrc.json
   Dockerfile LICENSE docker-compose.yml nest-cli.json package-lock.json package.json tsconfig.json vitest.config.ts`
   .trim()
