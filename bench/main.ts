@@ -63,7 +63,7 @@ async function run(suiteUrl: string, suite: Suite, redisUrl: string): Promise<vo
       `Node ${process.version}, Redis ${version} on loopback, ${cpus().length} x ${cpus()[0]?.model}`,
     );
 
-    const chosen = suite.comparisons.filter(({ title }) => title.includes(text ?? ''));
+    const chosen = (suite.comparisons ?? []).filter(({ title }) => title.includes(text ?? ''));
     await slowestCallMs(redis);
     tearDown = await suite.setUp?.(redisUrl, chosen);
     if (tearDown)

@@ -65,7 +65,7 @@ async function importByCommand(file: string, expectedOutput: string): Promise<vo
     await writeFile(join(folder, 'catalog.csv'), file);
     const { stdout } = await promisify(execFile)(
       process.execPath,
-      ['dist/tools/hotshelf.js', 'import', join(folder, 'catalog.csv')],
+      ['bin/hotshelf.js', 'import', join(folder, 'catalog.csv')],
       { env: { PORT: new URL(url).port, ADMIN_API_KEY: adminKey } },
     );
     if (!stdout.includes(expectedOutput)) throw new Error(`Expected "${expectedOutput}" in: ${stdout}`);

@@ -2,7 +2,6 @@
 import { printTable } from '../../tools/table.js';
 import { percentile } from '../harness/percentile.js';
 import { verdict } from '../harness/verdict.js';
-import type { Comparison } from '../harness/comparison.js';
 import { catalogFile } from '../shop/catalog.js';
 import { atRate, flatOut, forSeconds } from '../shop/latencies.js';
 import { currentShop } from '../shop/shop.js';
@@ -14,14 +13,12 @@ const IMPORTED = 40_000;
 const REQUESTS_PER_SECOND = 300;
 const MAX_P99_RATIO = 2;
 
-export const comparisons: Comparison[] = [];
-
 export async function observe(redisUrl: string): Promise<void> {
   const stopShop = await startShop(redisUrl, PRODUCTS);
   await shopDuringImports().finally(stopShop);
 }
 
-export async function shopDuringImports(): Promise<void> {
+async function shopDuringImports(): Promise<void> {
   const shop = currentShop();
   const added = catalogFile(shop.products + IMPORTED, shop.products);
   const repriced = added.replaceAll('.99,', '.49,');

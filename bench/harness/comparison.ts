@@ -26,7 +26,7 @@ export interface Server {
 
 /** What each part of the benchmark exports. */
 export interface Suite {
-  comparisons: Comparison[];
+  comparisons?: Comparison[];
   /** Starts what the part runs on. Default: one Redis. */
   startServer?(): Promise<Server>;
   /** Loads what the chosen comparisons share. Resolves to what undoes it. */

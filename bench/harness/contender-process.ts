@@ -5,7 +5,7 @@ import type { Suite } from './comparison.js';
 const [suiteUrl, title, name, redisUrl] = process.argv.slice(2) as [string, string, string, string];
 Logger.overrideLogger(['error', 'warn']);
 const { comparisons } = (await import(suiteUrl)) as Suite;
-const { callers, contenders } = comparisons.find((comparison) => comparison.title === title)!;
+const { callers, contenders } = comparisons!.find((comparison) => comparison.title === title)!;
 const subject = await contenders[name]!(redisUrl);
 
 /** Memory hits never leave the microtask queue, so timers and sockets get a turn this often, as in a server. */

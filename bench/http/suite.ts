@@ -1,5 +1,4 @@
 import { Redis } from 'ioredis';
-import type { Comparison } from '../harness/comparison.js';
 import { startShop } from '../shop/start-shop.js';
 import { Load, type Page } from './load.js';
 import { describedCatalog, fetchPages, listPaths, PRODUCT_PATHS, PRODUCTS } from './pages.js';
@@ -11,8 +10,6 @@ const LIMIT_HEADERS = /\nratelimit-policy: "\w+";q=\d+;w=\d+\r\nratelimit: "\w+"
 const THROTTLER_HEADERS = /\nX-RateLimit-Limit: \d+\r\nX-RateLimit-Remaining: \d+\r/;
 const SERVICE_HEADERS = new RegExp(`\naccess-control-allow-origin: .*${LIMIT_HEADERS.source}`, 's');
 const ANY_HEADERS = /^/;
-
-export const comparisons: Comparison[] = [];
 
 export function setUp(redisUrl: string): Promise<() => Promise<void>> {
   return startShop(redisUrl, PRODUCTS, describedCatalog());

@@ -4,7 +4,6 @@ import { queryOnce } from '../../tools/servers/postgres.js';
 import { printTable } from '../../tools/table.js';
 import { percentile } from '../harness/percentile.js';
 import { verdict } from '../harness/verdict.js';
-import type { Comparison } from '../harness/comparison.js';
 import { addProduct, changePrice, changeStock, type Write } from '../shop/admin-writes.js';
 import { flatOut, forSeconds } from '../shop/latencies.js';
 import { startReplica, type Replica } from '../shop/replica.js';
@@ -33,8 +32,6 @@ interface Run {
   hitRate: (kind: ListKind) => number;
 }
 
-export const comparisons: Comparison[] = [];
-
 export async function observe(redisUrl: string): Promise<void> {
   const stopShop = await startShop(redisUrl, PRODUCTS);
   try {
@@ -45,7 +42,7 @@ export async function observe(redisUrl: string): Promise<void> {
   }
 }
 
-export async function compareMixes(): Promise<void> {
+async function compareMixes(): Promise<void> {
   await queryOnce(currentShop().postgresUrl, 'CREATE EXTENSION IF NOT EXISTS pg_stat_statements');
   const runs = new Map<string, Run>();
   await onTwoReplicas('on', async (replicas) => {

@@ -2,7 +2,6 @@
 import { CacheService } from '../../libs/redis/src/index.js';
 import { seededRandom } from '../../test/support/seeded-random.mjs';
 import { type BulkWork, growAndTime, printBulkWork } from '../bulk/bulk-work.js';
-import type { Comparison } from '../harness/comparison.js';
 import { startHotshelf } from '../harness/hotshelf.js';
 import { bearer } from '../shop/bearer.js';
 import { currentShop } from '../shop/shop.js';
@@ -28,8 +27,6 @@ if (
   );
 if (!Number.isInteger(SEED) || SEED < 1) throw new Error('SEED must be a whole number of 1 or more.');
 
-export const comparisons: Comparison[] = [];
-
 export async function observe(redisUrl: string): Promise<void> {
   const stopShop = await startShop(redisUrl, FIRST_PRODUCTS);
   try {
@@ -50,7 +47,7 @@ export async function observe(redisUrl: string): Promise<void> {
   }
 }
 
-export async function timeReads(queries: number): Promise<TimedReads> {
+async function timeReads(queries: number): Promise<TimedReads> {
   const { products, redisUrl, namespace } = currentShop();
   const app = await startHotshelf({ url: redisUrl, namespace });
   const random = seededRandom(SEED);

@@ -2,7 +2,6 @@
 import { Redis } from 'ioredis';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { printTable } from '../../tools/table.js';
-import type { Comparison } from '../harness/comparison.js';
 import { bytesByKind } from '../shop/footprint.js';
 import { scrape } from '../shop/metrics.js';
 import { startReplica } from '../shop/replica.js';
@@ -20,8 +19,6 @@ const WARM_UP_MINUTES = 10;
 const EARLIER_VIEWS = 150_000;
 const MINUTES = 10;
 const SAMPLE_MS = 2000;
-
-export const comparisons: Comparison[] = [];
 
 export function setUp(redisUrl: string): Promise<() => Promise<void>> {
   return startShop(redisUrl, PRODUCTS);
