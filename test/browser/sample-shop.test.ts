@@ -77,6 +77,18 @@ test('category, prices, order and page are in the URL, for reloading, sharing an
   await expectResults(friend).toEqual(titles.slice(0, 12));
 });
 
+test('a search offers the categories that have a match, with their counts, and keeps the focus', async () => {
+  const page = await newTab(shop);
+  const facets = await holdAnswers(page, /facets/);
+  await open(page, '/?q=jacket');
+  const categories = page.getByRole('navigation', { name: 'Categories' });
+  await categories.getByRole('link', { name: 'Outerwear' }).focus();
+  await facets.release();
+
+  await expectTexts(categories.getByRole('listitem')).toEqual(['All products', 'Outerwear 3', '9 more']);
+  await expectFocus(categories.getByRole('link', { name: 'Outerwear' }));
+});
+
 test('a price that cannot be read, or a range that is upside down, is explained and not applied', async () => {
   const page = await newTab(shop);
   await open(page, '/');

@@ -149,21 +149,39 @@ test('the longest texts and prices fit a phone', async () => {
   expect((await page.locator('#cards .card').boundingBox())!.height).toBeLessThan(320);
 });
 
-test('hundreds of categories take a dozen links until the rest are asked for', async () => {
+test('of hundreds of categories, the largest dozen show until the rest are asked for', async () => {
   for (const hundred of [1, 2, 3]) {
     const categories = Array.from({ length: 100 }, (_, index) => `Parts > No ${hundred * 100 + index}`);
     await create(shop, { categories });
   }
+  await create(shop, { categories: ['Parts > No 350'] });
   const page = await newTab(shop);
   await open(page, '/?category=parts');
   const links = page.getByRole('navigation', { name: 'Categories' }).getByRole('link', { name: /^No / });
   expect(await links.count()).toBe(12);
+  await expectTexts(links.last()).toEqual(['No 350 2']);
 
   await page.getByRole('button', { name: '288 more' }).press('Enter');
-  await expectFocus(links.nth(12));
+  await expectFocus(links.nth(11));
+  await expectTexts(links.nth(250)).toEqual(['No 350 2']);
   await links.last().click();
   await expectHeading(page, 'No 399');
   await expectTexts(page.locator('[aria-current] span')).toEqual(['No 399']);
+});
+
+test('a deep category is in view on a phone, and its long name can be read on a desktop', async () => {
+  const name = 'Cases and Clips for Older Models';
+  await create(shop, { categories: [`Telephones > Telephone Accessories > Protection > ${name}`] });
+  const path = '/?category=telephones/telephone-accessories/protection/cases-and-clips-for-older-models';
+  const [phone, desktop] = [await newTab(shop, PHONE), await newTab(shop)];
+  for (const page of [phone, desktop]) await open(page, path);
+
+  const rightEdge = () =>
+    phone.locator('[aria-current]').evaluate((link) => link.getBoundingClientRect().right);
+  await expect.poll(rightEdge).toBeLessThanOrEqual(PHONE.viewport.width);
+  expect(
+    await desktop.locator('[aria-current] span').evaluate((text) => text.scrollWidth - text.clientWidth),
+  ).toBe(0);
 });
 
 test.for([

@@ -39,6 +39,11 @@ export function currentPlace(): Place {
   };
 }
 
+/** Whether a search or a price range leaves out some of a category's products. */
+export function isNarrowed({ q, minPrice, maxPrice }: Place): boolean {
+  return (q ?? minPrice ?? maxPrice) !== undefined;
+}
+
 export function sortNamed(name = ''): Sort | undefined {
   return Object.hasOwn(SORT_LABELS, name) ? (name as Sort) : undefined;
 }

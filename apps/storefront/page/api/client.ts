@@ -21,6 +21,7 @@ export type Query<Path extends keyof Paths> = Paths[Path]['get'] extends {
 export type Shop = Body<'/v1/shop'>;
 export type Card = Body<'/v1/products'>['items'][number];
 export type Category = Body<'/v1/categories'>['items'][number];
+export type Facets = Body<'/v1/facets'>;
 export type Product = Body<'/v1/products/{handle}'>;
 export type Variant = Product['variants'][number];
 

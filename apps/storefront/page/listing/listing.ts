@@ -1,8 +1,8 @@
-import { api, bodyIfAny, bodyOf, type Query } from '../api/client.js';
+import { api, bodyIfAny, bodyOf, type Category, type Query } from '../api/client.js';
 import { cardLink } from '../cards/card.js';
 import { landscape } from '../cards/landscape.js';
 import { byId, h } from '../dom.js';
-import { hrefOf, type Place } from '../place.js';
+import { hrefOf, isNarrowed, type Place } from '../place.js';
 import { showTrending } from '../shelves.js';
 import { shopMoney } from '../shop.js';
 import { showCategories, trailTo } from './categories.js';
@@ -25,20 +25,19 @@ export async function showListing(place: Place, signal: AbortSignal): Promise<vo
   ]);
   signal.throwIfAborted();
 
-  const trail = trailTo(category, tree.items);
   byId('listing-title').textContent = q
     ? `Results for “${q}”`
-    : (trail.at(-1)?.name ?? category ?? 'Find your next favourite thing');
+    : (trailTo(category, tree.items).at(-1)?.name ?? category ?? 'Find your next favourite thing');
   byId('banner').classList.toggle('plain', q !== undefined);
   byId('banner-art').replaceChildren(landscape(category ?? 'all products', BANNER_WIDTH));
-  showCategories(place, tree.items, trail);
+  showCategories(place, tree.items);
   showPriceFilter(place, money);
   showSort(place);
   byId('cards').replaceChildren(...page.items.map((card) => cardLink(card, money, 'results')));
   byId('nothing').hidden = page.items.length > 0;
   byId('nothing').replaceChildren(...whyNothing(place));
   showPager(place, page.nextCursor);
-  void showTotal(place, signal);
+  void showCounts(place, tree.items, signal);
   void showTrending(place, signal);
 }
 
@@ -46,11 +45,13 @@ function filterOf({ q, category, minPrice, maxPrice }: Place): Query<'/v1/facets
   return { q, category: category ? [category] : undefined, minPrice, maxPrice };
 }
 
-async function showTotal(place: Place, signal: AbortSignal): Promise<void> {
+/** Counting can take longer than listing, so the products do not wait for it. */
+async function showCounts(place: Place, tree: Category[], signal: AbortSignal): Promise<void> {
   byId('total').textContent = '';
   const facets = await bodyIfAny(api.GET('/v1/facets', { params: { query: filterOf(place) }, signal }));
   if (!facets || signal.aborted) return;
   byId('total').textContent = `${facets.total.toLocaleString()} product${facets.total === 1 ? '' : 's'}`;
+  if (isNarrowed(place)) showCategories(place, tree, facets);
 }
 
 function whyNothing(place: Place): HTMLElement[] {
