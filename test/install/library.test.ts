@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { fromPackageRoot } from '../../tools/package-root.js';
@@ -147,6 +147,30 @@ describe.each([
       await shop.price();
       expect(await shop.reads()).toBe(before);
     }, 15_000);
+  });
+
+  test('runs the README’s example as it says, beside what `nest new` wrote', async () => {
+    const readme = readFileSync(join(app, 'node_modules/@hotshelf/redis/README.md'), 'utf8');
+    writeFileSync(join(app, 'src/likes.module.ts'), /```ts\n(.*?)```/s.exec(readme)![1]!);
+    const root = join(app, 'src/app.module.ts');
+    const written = readFileSync(root, 'utf8');
+    const withLikes = written.replace('imports: [', 'imports: [LikesModule');
+    writeFileSync(root, `import { LikesModule } from './likes.module.js';\n${withLikes}`);
+    await run(app, 'npm run build').finally(() => writeFileSync(root, written));
+
+    const port = await freePort();
+    const env = { PORT: String(port), REDIS_URL: redisUrl, REDIS_NAMESPACE: uniqueNamespace() };
+    const server = launch(app, 'node dist/main.js', env);
+    const request = httpClient(`http://${LOOPBACK}:${port}`);
+    await server.printed('successfully started');
+    await vi.waitFor(async () => expect((await request('GET', '/')).body).toBe('Hello World!'), 15_000);
+    const likes = async () => Number((await request('GET', '/likes/hat')).body);
+
+    expect([await likes(), await likes()]).toEqual([0, 0]);
+    const replies = await times(4, () => request('POST', '/likes/hat'));
+    expect(replies.map(({ status }) => status).sort((a, b) => a - b)).toEqual([201, 201, 201, 429]);
+    expect(await likes()).toBe(3);
+    await vi.waitFor(() => expect(server.output().match(/Loading hat/g)).toHaveLength(2));
   });
 
   if (major !== 11) return;
