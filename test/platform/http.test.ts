@@ -237,6 +237,12 @@ test('the OpenAPI document has the schemas, who may call, and the errors', async
   });
   expect(Object.keys(components.securitySchemes)).toEqual(['admin', 'shopper', 'visitor']);
   expect(components.schemas.Problem.required).toContain('code');
+  expect(Object.keys(paths).slice(-4)).toEqual([
+    '/v1/admin/reindex',
+    '/health/live',
+    '/health/ready',
+    '/metrics',
+  ]);
 });
 
 test('the docs page loads everything from the service itself', async () => {

@@ -11,6 +11,10 @@ const problemSchema = z.looseObject({
   errors: z.array(z.object({ field: z.string(), message: z.string() })).optional(),
 });
 
+const INTRODUCTION = `Storefront routes come first, and most need no key. For the others, press **Authorize**.
+
+Money is an integer in minor units, such as cents. A paged list has a \`nextCursor\`, to send back as \`cursor\`. Errors are \`application/problem+json\` with a stable \`code\`.`;
+
 /** Sets a route's status, and documents it with the body's schema. */
 export function Returns(schema: z.ZodType, status = 200): MethodDecorator {
   return applyDecorators(
@@ -48,6 +52,7 @@ function describeApi(app: INestApplication): OpenAPIObject {
   const outline = new DocumentBuilder()
     .setTitle('Hotshelf')
     .setVersion('1')
+    .setDescription(INTRODUCTION)
     .addBearerAuth({ type: 'http', bearerFormat: 'key', description: 'ADMIN_API_KEY' }, 'admin')
     .addBearerAuth({ type: 'http', description: 'A JWT whose `sub` is the shopper’s id' }, 'shopper')
     .addApiKey(
@@ -61,8 +66,16 @@ function describeApi(app: INestApplication): OpenAPIObject {
     )
     .build();
   const Problem = z.toJSONSchema(problemSchema, { target: 'openapi-3.0' }) as object;
-  return SwaggerModule.createDocument(app, {
+  const document = SwaggerModule.createDocument(app, {
     ...outline,
     components: { ...outline.components, schemas: { Problem } },
   });
+  const paths = Object.entries(document.paths).sort(([a], [b]) => placeOf(a) - placeOf(b));
+  return { ...document, paths: Object.fromEntries(paths) };
+}
+
+/** Swagger UI keeps the document's order: storefront routes, then admin routes, then health and metrics. */
+function placeOf(path: string): number {
+  if (!path.startsWith('/v1/')) return 2;
+  return path.startsWith('/v1/admin/') ? 1 : 0;
 }
