@@ -48,10 +48,10 @@ async function createProject() {
     const printed = (text: string) => expect.poll(() => output, { timeout: 50_000 }).toContain(text);
     return { pid: child.pid!, ended, signal, printed, output: () => output };
   }
-  const launch = (env = {}) => run(['start'], { PORT: String(port), ...env });
+  const launch = (env = {}, ...flags: string[]) => run(['start', ...flags], { PORT: String(port), ...env });
 
-  async function start(env = {}) {
-    const launcher = launch(env);
+  async function start(env = {}, ...flags: string[]) {
+    const launcher = launch(env, ...flags);
     await launcher.printed('Ctrl-C stops it');
     const shown = (label: string) => new RegExp(`^  ${label} +(.+)$`, 'm').exec(launcher.output())![1]!;
     return { ...launcher, shown };
@@ -158,4 +158,12 @@ test('import says so when nothing is running', async () => {
     code: 1,
     output: expect.stringContaining('No service is running'),
   });
+});
+
+test('--no-sample leaves a new database empty, so that it can still take another currency', async () => {
+  const project = await createProject();
+  await (await project.start({}, '--no-sample')).signal('SIGINT');
+  const { shown } = await project.start({ SHOP_CURRENCY: 'EUR' });
+  expect(await countProducts(shown('Postgres'))).toBe(0);
+  expect((await project.request('GET', '/v1/shop')).body.currency).toBe('EUR');
 });

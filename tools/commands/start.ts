@@ -3,6 +3,10 @@ import { isInOwnProject } from '../invocation.js';
 import { launch } from '../launcher/launch.js';
 import type { Command } from './command.js';
 
+const OPTIONS = {
+  'no-sample': { type: 'boolean', default: false },
+  watch: { type: 'boolean', default: false },
+} as const;
 const PARENT_CHECK_MS = 250;
 
 export const startCommand: Command = {
@@ -10,10 +14,11 @@ export const startCommand: Command = {
   usage: `
   start                   Run the service, with a local Postgres and Redis unless
                           DATABASE_URL and REDIS_URL name others
+    --no-sample           Leave a new database empty, for a catalog of your own
     --watch               Rebuild and restart when the source changes`,
 
   async run(args) {
-    const { watch } = parseArgs({ args, options: { watch: { type: 'boolean', default: false } } }).values;
+    const { watch, 'no-sample': skipSample } = parseArgs({ args, options: OPTIONS }).values;
     if (watch && !isInOwnProject()) {
       throw new Error(
         '--watch rebuilds the source, and this folder does not have it. Leave it out, or run "npm run start:dev" in a checkout or a skeleton.',
@@ -28,7 +33,7 @@ export const startCommand: Command = {
 
     const stopSteps: (() => unknown)[] = [];
     try {
-      await launch({ watch, signal: stopping.signal, onStop: (step) => stopSteps.unshift(step) });
+      await launch({ watch, skipSample, signal: stopping.signal, onStop: (step) => stopSteps.unshift(step) });
     } catch (error) {
       if (!stopping.signal.aborted) throw error;
     } finally {

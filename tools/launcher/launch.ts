@@ -22,6 +22,7 @@ const WATCH_PAGES = [fromPackageRoot('dist/tools/pages.js'), 'watch'];
 
 interface Launch {
   watch: boolean;
+  skipSample: boolean;
   /** Aborted when the user asks to stop. */
   signal: AbortSignal;
   /** Registers a step to run on the way out, before those registered earlier. */
@@ -29,7 +30,7 @@ interface Launch {
 }
 
 /** Always ends by throwing: the service runs until it is stopped or fails. */
-export async function launch({ watch, signal, onStop }: Launch): Promise<never> {
+export async function launch({ watch, skipSample, signal, onStop }: Launch): Promise<never> {
   const { host, port, url } = serviceAddress();
   createLocalFolder();
   onStop(await lockFolder());
@@ -51,6 +52,7 @@ export async function launch({ watch, signal, onStop }: Launch): Promise<never> 
     onStop(() => pages.stop());
   }
   const local = await startMissingServers({ signal, onStop });
+  if (skipSample) deleteRecord('sample-pending');
   signal.throwIfAborted();
   const service = new Child([process.execPath, ...(watch ? WATCH : SERVE)], {
     name: 'The service',
@@ -82,7 +84,10 @@ interface LocalServers {
 }
 
 /** Starts each server for which the environment has no URL. */
-async function startMissingServers({ signal, onStop }: Omit<Launch, 'watch'>): Promise<LocalServers> {
+async function startMissingServers({
+  signal,
+  onStop,
+}: Pick<Launch, 'signal' | 'onStop'>): Promise<LocalServers> {
   const local: LocalServers = { urls: {} };
   if (!process.env.DATABASE_URL) {
     const postgres = await projectPostgres();
