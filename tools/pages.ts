@@ -1,5 +1,5 @@
 // Builds, watches or type-checks the browser code of each app that has some: apps/NAME/page becomes apps/NAME/dist.
-// It is kept out of the root's dist/, which every `nest build` empties.
+// It is kept out of the root's dist/, where `nest build` deletes every script that it did not make.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { build } from 'vite';

@@ -35,7 +35,7 @@ test('neither the tarball nor a skeleton holds a checkout’s private or stray f
 });
 
 test('publint finds nothing wrong with the tarball', async () => {
-  expect(await run(checkout, `npx publint run ${tarball} --strict`)).toContain('All good');
+  expect(await run(checkout, `npx --yes publint@0.3 run ${tarball} --strict`)).toContain('All good');
 });
 
 describe.each(SOURCES)('installed from %s', (_, source) => {

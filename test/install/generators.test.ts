@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { queryOnce } from '../../tools/servers/postgres.js';
@@ -92,6 +92,25 @@ test('a migration that drops a column says so, and is not applied until it has b
     { id: expect.any(String), name: 'Twenty', shout: 'Twenty!' },
   ]);
   await stop();
+});
+
+test('a required column gets a warning, and its migration can be deleted while the service runs', async () => {
+  const builtMain = () => statSync(join(project, 'dist', SOURCE, 'main.js')).birthtimeMs;
+  const before = builtMain();
+  edit(ENTITY, 'name!: string;', "name!: string;\n@Column('integer') balance!: number;");
+  const output = await run(project, 'npm run migration:generate -- add-balance');
+  expect(output.match(/WARNING: .* has no default/g)).toEqual([
+    'WARNING: "gift_cards"."balance" has no default',
+  ]);
+
+  const built = join(project, 'dist', lastMigration().replace(/ts$/, 'js'));
+  await run(project, 'npx nest build');
+  expect(existsSync(built)).toBe(true);
+  rmSync(join(project, lastMigration()));
+  await run(project, 'npx nest build');
+  expect(existsSync(built)).toBe(false);
+  // Still the same file, so no build has taken the code from under a running service.
+  expect(builtMain()).toBe(before);
 });
 
 test('a route added to a generated controller is told to say who may call it', async () => {

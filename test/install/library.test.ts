@@ -49,7 +49,7 @@ test('the package holds its builds, its README and the licence, and passes publi
     'package/README.md',
     'package/package.json',
   ]);
-  expect(await run(checkout, `npx publint --strict ${tarball}`)).toContain('All good!');
+  expect(await run(checkout, `npx --yes publint@0.3 --strict ${tarball}`)).toContain('All good!');
 });
 
 // Each is what that version's `nest new` writes, with the files of the folder `library` added.

@@ -26,16 +26,13 @@ type Feature = (typeof features)[number];
 const owners = new Map([['GET /', features.find(({ name }) => name === 'storefront')]]);
 const removedPaths: string[] = [];
 
-/** The steps of docs/new-service.md. */
+/** The steps of docs/removing-features.md. */
 function remove({ module, folder, name }: Feature) {
   const migrations = filesIn('migrations').filter((path) => path.endsWith(`-${name}.ts`));
   const tests = [`test/${name}`, ...(name === 'storefront' ? ['test/browser'] : [])];
   for (const path of [folder, ...migrations, ...tests].filter((each) => existsSync(join(project, each)))) {
     removedPaths.push(path);
-    // The incremental build leaves old output in place.
-    for (const each of [path, `dist/${path.replace(/\.ts$/, '.js')}`]) {
-      rmSync(join(project, each), { recursive: true, force: true });
-    }
+    rmSync(join(project, path), { recursive: true });
   }
   const lines = new RegExp(`^.*\\b${module}\\b.*\n`, 'gm');
   writeFileSync(join(project, FEATURES_FILE), read(FEATURES_FILE).replaceAll(lines, ''));
@@ -72,10 +69,6 @@ function brokenTestImports() {
 }
 
 beforeAll(async () => {
-  writeFileSync(
-    join(project, 'nest-cli.json'),
-    read('nest-cli.json').replace(/("deleteOutDir": )true/, '$1false'),
-  );
   writeFileSync(
     join(project, 'tsconfig.json'),
     read('tsconfig.json').replace(/^( *)"strict"/m, '$1"incremental": true,\n$&'),

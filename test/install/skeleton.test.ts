@@ -38,7 +38,9 @@ describe('a skeleton written to ".", which holds only .git', () => {
     const missing = new Set(tracked.match(/^[^/\n]+/gm)?.filter((name) => !paths.includes(name)));
     expect([...missing].filter((name) => !['.ci', 'CHANGELOG.md', 'bench'].includes(name))).toEqual([]);
     expect(paths).toEqual(expect.arrayContaining(['.gitignore', '.env.example', '.github/workflows/ci.yml']));
-    expect(matching(/^(bench|\.ci|CHANGELOG|test\/install)|performance|headline|skeleton/)).toEqual([]);
+    expect(
+      matching(/^(bench|\.ci|CHANGELOG|test\/install)|performance|headline|new-service|skeleton/),
+    ).toEqual([]);
     expect(read('tools/hotshelf.ts')).not.toContain('newCommand');
   });
 
@@ -57,9 +59,14 @@ describe('a skeleton written to ".", which holds only .git', () => {
     expect(scripts.filter(({ name }) => !(name in manifest.scripts))).toEqual([]);
   });
 
+  test('says to run npm ci, if a command comes before it', async () => {
+    await expect(run(folder, 'npm run token -- ann')).rejects.toThrow('Run "npm ci"');
+  });
+
   test('serves the sample catalog under its name after npm ci && npm start', async () => {
     const shop = await startProject(folder, 'npm ci && npm start');
     expect(shop.output()).toContain('Corner Shop is running');
+    expect(shop.output()).not.toContain('allowScripts');
     expect((await shop.request('GET', '/v1/products/ember-down-vest')).status).toBe(200);
     expect((await shop.request('GET', '/openapi.json')).body.info.title).toBe('Corner Shop');
     expect((await shop.request('GET', '/')).body).toContain('<title>Corner Shop</title>');

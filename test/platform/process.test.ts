@@ -33,6 +33,16 @@ test('the log is JSON, has failures by request id, and leaves out good reads, ke
   expect(service.logs()).not.toMatch(new RegExp(`hunter2|${service.adminKey}`));
 });
 
+test('modules and routes are listed at boot only at the debug level', async () => {
+  const quiet = await startService();
+  expect(quiet.logs()).not.toMatch(/dependencies initialized|Mapped|Controller/);
+  const verbose = await quiet.replica({ LOG_LEVEL: 'debug' });
+  await verbose.stop();
+  expect(records(verbose)).toContainEqual(
+    expect.objectContaining({ level: 'debug', message: 'Mapped {/v1/products, GET} route' }),
+  );
+});
+
 test('SIGTERM turns readiness off, lets a request in hand finish, and exits cleanly', async () => {
   // Background work would queue for the lock too.
   const service = await startService({ SHUTDOWN_DELAY_MS: '1000', WORKERS: 'off' });

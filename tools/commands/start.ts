@@ -21,7 +21,7 @@ export const startCommand: Command = {
     const { watch, 'no-sample': skipSample } = parseArgs({ args, options: OPTIONS }).values;
     if (watch && !isInOwnProject()) {
       throw new Error(
-        '--watch rebuilds the source, and this folder does not have it. Leave it out, or run "npm run start:dev" in a checkout or a skeleton.',
+        '--watch rebuilds the source, and this folder does not have it. Leave it out, or run "npm run start:dev" where the source is.',
       );
     }
     const stopping = new AbortController();

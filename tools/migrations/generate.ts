@@ -2,7 +2,7 @@
 import { readdir, writeFile } from 'node:fs/promises';
 import { format, resolveConfig } from 'prettier';
 import { fromPackageRoot } from '../package-root.js';
-import { lossesOf, migrationSource } from './migration-source.js';
+import { lossesOf, migrationSource, unfilledColumnsOf } from './migration-source.js';
 import { pendingChanges } from './pending-changes.js';
 
 const NAME = /^[a-z][a-z\d]*([-_ ][a-z\d]+)*$/i;
@@ -25,6 +25,12 @@ async function generate([name = '', ...others]: string[]): Promise<void> {
   const style = { ...(await resolveConfig(filepath)), filepath };
   await writeFile(filepath, await format(migrationSource(className, changes), style));
 
+  for (const column of unfilledColumnsOf(changes.up)) {
+    console.log(
+      `WARNING: ${column} has no default, so Postgres refuses it if the table has rows.\n` +
+        'In that case give it a default or make it nullable, delete this migration and generate again.\n',
+    );
+  }
   const losses = lossesOf(changes.up);
   if (losses.length === 0) return console.log(`Wrote ${file}. The next start applies it.`);
   console.log(`Wrote ${file}.

@@ -28,6 +28,16 @@ export function lossesOf(statements: string[]): string[] {
   );
 }
 
+/** The columns that these statements add with no value for the rows that exist. */
+export function unfilledColumnsOf(statements: string[]): string[] {
+  return statements.flatMap((sql) => {
+    const [, table, column, definition = ''] = /^ALTER TABLE (\S+) ADD ("[^"]+") (.*)/s.exec(sql) ?? [];
+    const isUnfilled =
+      /\bNOT NULL\b/.test(definition) && !/\b(DEFAULT|GENERATED|\w*SERIAL)\b/.test(definition);
+    return isUnfilled ? [`${table}.${column}`] : [];
+  });
+}
+
 /** The text of a migration's file, yet to be formatted. */
 export function migrationSource(className: string, { up, down }: Changes): string {
   const warnings = lossesOf(up).map((loss) => `-- WARNING: this migration ${loss}.`);

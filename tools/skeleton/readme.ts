@@ -8,8 +8,9 @@ npm ci && npm start   # serves a sample shop at http://127.0.0.1:3000
 npm ci && npm test    # runs every test on throw-away servers
 \`\`\`
 
-You need Node 20.19 or later. Both commands [find and start](docs/local-servers.md) Postgres and Redis, or print the
-line that installs them. Every route is listed, and can be tried, at <http://127.0.0.1:3000/docs>.
+You need Node 20.19 or later; on 20, npm prints \`EBADENGINE\` warnings that you can ignore. Both commands
+[find and start](docs/local-servers.md) Postgres and Redis, or print the line that installs them.
+Every route is listed, and can be tried, at <http://127.0.0.1:3000/docs>.
 
 ## Commands
 
@@ -21,7 +22,7 @@ line that installs them. Every route is listed, and can be tried, at <http://127
 ## Where to begin
 
 - [Architecture](docs/architecture.md): how reads, writes and the code fit together.
-- [Add a feature](docs/tutorial.md), or [remove one](docs/new-service.md#remove-a-feature).
+- [Add a feature](docs/tutorial.md), or [remove one](docs/removing-features.md).
 - [Caching](docs/caching.md) and [rate limiting](docs/rate-limiting.md), from \`@hotshelf/redis\` in \`libs/redis\`.
 - [Operations](docs/operations.md): Docker, topologies and sizing.
 - The rest of the manual is in [docs](docs), one topic a page.

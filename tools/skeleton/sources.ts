@@ -20,6 +20,7 @@ const TAKEN = `
 /** Within those, what is about Hotshelf itself: its figures, its packaging, and the making of skeletons. */
 const LEFT_OUT = [
   'docs/headline.svg',
+  'docs/new-service.md',
   'docs/performance.md',
   'test/install',
   'tools/commands/new.ts',

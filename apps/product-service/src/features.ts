@@ -12,7 +12,7 @@ import { SuggestModule } from './suggest/suggest.module.js';
 import { TrendingModule } from './trending/trending.module.js';
 import { VisitorSessionModule } from './visitor-session/visitor-session.module.js';
 
-/** The optional features. To drop one, delete its folder and its lines here: see docs/new-service.md. */
+/** The optional features. To drop one, delete its folder and its lines here: see docs/removing-features.md. */
 export const features: Type[] = [
   AudienceModule,
   GroupBuyModule,

@@ -3,6 +3,8 @@ import type { Settings } from '../config/settings.js';
 
 const URL_PASSWORD = /(:\/\/[^\s:/"]*:)[^\s/"]*@/g;
 const QUERY_PASSWORD = /([?&]\w*password=)[^\s&"\\]+/gi;
+/** Nest has a line for every module and route, which would bury the few that matter at boot. */
+const WIRING = new Set<unknown>(['InstanceLoader', 'RoutesResolver', 'RouterExplorer']);
 
 /** Writes one JSON object a line, masking our keys and any URL's password, whoever logged them. */
 export class JsonLogger extends ConsoleLogger {
@@ -13,6 +15,11 @@ export class JsonLogger extends ConsoleLogger {
     this.secrets = [adminApiKey, storefrontApiKey, jwt && 'secret' in jwt ? jwt.secret : undefined]
       .filter((secret) => secret !== undefined)
       .map((secret) => JSON.stringify(secret).slice(1, -1));
+  }
+
+  override log(message: unknown, ...rest: unknown[]): void {
+    if (WIRING.has(rest.at(-1))) this.debug(message, ...rest);
+    else super.log(message, ...rest);
   }
 
   protected override stringifyJsonLogObject(record: Record<string, unknown>): string {
