@@ -95,6 +95,7 @@ test('a migration that drops a column says so, and is not applied until it has b
 });
 
 test('a required column gets a warning, and its migration can be deleted while the service runs', async () => {
+  edit(lastMigration(), /.*delete this line.*/, '');
   const builtMain = () => statSync(join(project, 'dist', SOURCE, 'main.js')).birthtimeMs;
   const before = builtMain();
   edit(ENTITY, 'name!: string;', "name!: string;\n@Column('integer') balance!: number;");
