@@ -159,11 +159,15 @@ describe("another replica's memory", () => {
     expect(await db.read(b.cache)).toBe(200);
   });
 
-  it('is not waited for once it has shut down', async () => {
-    const { a, b, client } = await pair();
+  it('is not waited for once it has shut down, even just as it renews its lease', async () => {
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const shop = deployment();
+    const [a, b, client] = [await startReplica(shop), await startReplica(shop), inspect()];
     const holders = async () =>
       (await client.hkeys(`${a.redis.namespace}:cache-state:{bus}`)).filter((f) => f[0] === '@');
     expect(await holders()).toHaveLength(2);
+    vi.advanceTimersByTime(350); // Past one renewal, and short of any deadline.
     await b.app.close();
     expect(await holders()).toHaveLength(1);
   });

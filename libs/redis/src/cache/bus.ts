@@ -81,7 +81,8 @@ export class Bus {
   /** Asks for a marker. Resolves to Redis's clock. */
   renewLease(askedAt: number): Promise<number> {
     const inbox = this.channels[1];
-    return this.redis.run(renewReadLease, { bus: this.key, inbox, holder: this.processId, askedAt });
+    // In a batch, it could leave after `returnLease` and take the lease again.
+    return this.redis.runNow(renewReadLease, { bus: this.key, inbox, holder: this.processId, askedAt });
   }
 
   async returnLease(): Promise<void> {

@@ -65,7 +65,7 @@ export class RedisConnection extends EventEmitter<{ up: []; down: [] }> {
     return batcher.add(this.slotOf(script.firstKey(input)), input, this.#pickReply) as Promise<Reply>;
   }
 
-  /** Runs a script at once, for a caller that has gathered a batch of its own. */
+  /** Runs a script at once, for a caller that has gathered a batch of its own or needs it ahead of a `call`. */
   async runNow<S extends Signature, Reply>(script: Script<S, Reply>, input: ScriptInput<S>): Promise<Reply> {
     if (!this.#scripts.has(script)) this.#define(script);
     return this.#pickReply(await this.#evaluate(script, [input]), 0) as Reply;
