@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { family, stillAlive } from '../support/processes.js';
@@ -91,14 +91,15 @@ describe.each(SOURCES)('installed from %s', (_, source) => {
   });
 
   test('npx hotshelf new writes the same skeleton as the checkout does', async () => {
-    expect(await run(folder, `npx hotshelf new shop >/dev/null && diff -r shop ${expected}`)).toBe('');
+    await run(folder, 'npx hotshelf new shop');
+    expect(await run(folder, `diff -r shop ${expected}`)).toBe('');
   });
 });
 
 test.each(SOURCES)('npx writes that skeleton straight from %s', async (_, source) => {
   // npx installs into npm's cache. This one shares only the downloads, and is removed afterwards.
   const [folder, cache] = [scratchFolder(), scratchFolder()];
-  symlinkSync(join((await run(folder, 'npm config get cache')).trim(), '_cacache'), join(cache, '_cacache'));
+  await run(cache, 'ln -s "$(npm config get cache)/_cacache"');
   await run(folder, `npx --yes ${source} new shop`, { npm_config_cache: cache });
   expect(await run(folder, `diff -r shop ${expected}`)).toBe('');
 });
