@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { family, stillAlive } from '../support/processes.js';
+import { expectGone, family } from '../support/processes.js';
 import { copyCheckout, launch, run, scratchFolder, startProject } from './project.js';
 
 /** In every file that lies in the checkout without belonging to it. */
@@ -72,14 +72,14 @@ describe.each(SOURCES)('installed from %s', (_, source) => {
     const pids = family(shop.pid);
     expect(pids.length).toBeGreaterThanOrEqual(4);
     await shop.stop();
-    await expect.poll(() => stillAlive(pids)).toEqual([]);
+    await expectGone(pids);
   });
 
   test('so does a signal to npx alone, as a supervisor sends it', async () => {
     const { pid } = await startProject(folder, 'exec npx hotshelf start');
     const pids = family(pid);
     process.kill(pid, 'SIGTERM');
-    await expect.poll(() => stillAlive(pids)).toEqual([]);
+    await expectGone(pids);
   });
 
   test('messages name a command that this user has', async () => {

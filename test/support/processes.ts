@@ -19,4 +19,4 @@ export function family(root: number, all = liveProcesses()): number[] {
 }
 
 export const stillAlive = (pids: number[]) => liveProcesses().filter(({ pid }) => pids.includes(pid));
-export const waitUntilGone = (pids: number[]) => expect.poll(() => stillAlive(pids)).toEqual([]);
+export const expectGone = (pids: number[]) => expect.poll(() => stillAlive(pids)).toEqual([]);

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { TEMPORARY_FOLDER } from '../../tools/servers/postgres.js';
 
 export const uniqueName = (prefix: string) => `${prefix}_${randomBytes(6).toString('hex')}`;
 
-/** A path that does not exist yet. Root's own temporary folder may be closed to the user that runs Postgres. */
-export const scratchPath = () => join(process.getuid?.() === 0 ? '/tmp' : tmpdir(), uniqueName('hotshelf'));
+/** A path that does not exist yet. */
+export const scratchPath = () => join(TEMPORARY_FOLDER, uniqueName('hotshelf'));

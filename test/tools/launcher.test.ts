@@ -12,7 +12,7 @@ import { afterFile } from '../support/cleanup.js';
 import { hasFeature } from '../support/features.js';
 import { httpClient } from '../support/http.js';
 import { createDatabase } from '../support/postgres.js';
-import { family, stillAlive, waitUntilGone } from '../support/processes.js';
+import { expectGone, family, stillAlive } from '../support/processes.js';
 import { sharedRedisUrl, uniqueNamespace } from '../support/redis.js';
 import { scratchPath } from '../support/scratch.js';
 
@@ -101,7 +101,7 @@ describe('one project, started again and again', async () => {
       expect(pids.length).toBeGreaterThanOrEqual(3);
       expect((await before.signal(signal)).code).toBe(signal === 'SIGKILL' ? null : 0);
       // Only a launcher that was killed outright ends before its children do.
-      if (signal === 'SIGKILL') await waitUntilGone(pids);
+      if (signal === 'SIGKILL') await expectGone(pids);
       expect(await isPortTaken(Number(new URL(before.shown('Postgres')).port))).toBe(false);
 
       running = await project.start();

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { mkdtemp, readdir } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { loadMigrations } from '@hotshelf/platform';
@@ -9,7 +8,7 @@ import { DataSource, getMetadataArgsStorage } from 'typeorm';
 import { fromPackageRoot } from '../package-root.js';
 import { localPostgres } from '../servers/find.js';
 import { freePort } from '../servers/ports.js';
-import { postgresUser } from '../servers/postgres.js';
+import { TEMPORARY_FOLDER } from '../servers/postgres.js';
 
 /** SQL statements, each list in the order to run it. */
 export interface Changes {
@@ -19,8 +18,7 @@ export interface Changes {
 
 /** What the built entities need beyond the built migrations. It asks a throw-away Postgres, never the user's. */
 export async function pendingChanges(): Promise<Changes> {
-  // Root's own temporary folder may be closed to the user that runs Postgres.
-  const folder = await mkdtemp(join(postgresUser ? '/tmp' : tmpdir(), 'hotshelf-migration-'));
+  const folder = await mkdtemp(join(TEMPORARY_FOLDER, 'hotshelf-migration-'));
   const password = randomUUID().replaceAll('-', '');
   const postgres = localPostgres({ folder, password, port: await freePort(), throwAway: true });
   try {

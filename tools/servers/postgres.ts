@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { chown, mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
@@ -11,6 +12,9 @@ import type { Server, ServerOptions } from './server.js';
 
 /** Postgres refuses to run as root, so root runs it as "nobody". */
 export const postgresUser = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
+
+/** Where throw-away data goes. Root's own temporary folder may be closed to the user that runs Postgres. */
+export const TEMPORARY_FOLDER = postgresUser ? '/tmp' : tmpdir();
 
 const ROLE = 'hotshelf';
 const SPAWN_OPTIONS = { ...postgresUser, cwd: '/', env: { PATH: process.env.PATH, LC_ALL: 'C' } };
